@@ -1,0 +1,123 @@
+package orchestrator
+
+import (
+	"context"
+	"time"
+)
+
+// Tick is the result of one Advance.
+type Tick struct {
+	// Release is nil when the service has never had one.
+	Release *Release
+	// Done means that the release has reached an ending.
+	Done bool
+	// After is how long to wait before the next Advance.
+	After time.Duration
+}
+
+// Advance loads a service's record, does one bounded piece of its release,
+// saves, and says when to call again. It never sleeps. It returns ErrBusy
+// while another process holds the lease. After any other error, call it again.
+// Calls for one service on one Engine must not overlap.
+func (e *Engine) Advance(ctx context.Context, service string) (Tick, error) {
+	record, err := e.config.Store.Load(ctx, service)
+	if err != nil {
+		return Tick{}, err
+	}
+	return e.holder(service, e.owner).advance(ctx, record)
+}
+
+func (h *holder) advance(ctx context.Context, record *Record) (Tick, error) {
+	release := record.Release
+	if !release.moving() {
+		return Tick{Release: release, Done: true}, nil
+	}
+	if h.lockedOut(record) {
+		return Tick{Release: release}, busy(record)
+	}
+	if err := h.checkSteps(release); err != nil {
+		return Tick{Release: release}, err
+	}
+	h.number = release.Number
+	run := h.newRun(record)
+	var after time.Duration
+	switch {
+	case record.Lease.Owner != h.owner:
+		run.takeOver()
+	case record.Request != nil:
+		run.obey()
+	default:
+		after = run.work(ctx)
+	}
+	if err := ctx.Err(); err != nil {
+		return Tick{Release: release}, err
+	}
+	if err := run.save(ctx); err != nil {
+		return Tick{Release: release}, err
+	}
+	return Tick{Release: release, Done: !release.moving(), After: min(after, release.Spec.Lease/2)}, nil
+}
+
+// checkSteps refuses a release that a newer build planned.
+func (h *holder) checkSteps(release *Release) error {
+	for _, planned := range release.Plan.Steps {
+		if _, known := h.Playbook.Step(planned.Name); !known {
+			return Refuse("%s has the step %q, which this build does not know: go on with the build that began it, or a newer one",
+				release.label(), planned.Name)
+		}
+	}
+	if release.StepName() == "" {
+		return Refuse("the record of %s is damaged: it stands at step %d of %d; restore it, or delete it and deploy again",
+			release.label(), release.Step+1, len(release.Plan.Steps))
+	}
+	return nil
+}
+
+// work calls the current step, or its undo, once.
+func (r *Run) work(ctx context.Context) time.Duration {
+	step, _ := r.holder.Playbook.Step(r.Release.StepName())
+	act := step.Do
+	if r.Release.Undoing {
+		act = step.Undo
+	}
+	if act == nil {
+		r.stepBack()
+		return 0
+	}
+	progress, err := act(ctx, r)
+	if r.saveErr != nil || ctx.Err() != nil {
+		return 0
+	}
+	if err == nil && progress.Done && r.lookIsOld() {
+		err = errOldLook
+	}
+	if err != nil {
+		return r.handle(err)
+	}
+	r.Release.FailingSince, r.holder.lastRetry = time.Time{}, ""
+	switch {
+	case !progress.Done:
+		return progress.After
+	case r.Release.Undoing:
+		r.stepBack()
+	default:
+		r.stepForward()
+	}
+	return 0
+}
+
+func (r *Run) handle(err error) time.Duration {
+	switch classify(err, r.Release, r.Now()) {
+	case rollBack:
+		r.turnBack(err.Error())
+	case askPerson:
+		r.stop(err)
+	case retry:
+		if r.Release.FailingSince.IsZero() {
+			r.Release.FailingSince = r.Now()
+		}
+		r.holder.sayOnce(EventRetry, err.Error())
+		return backoff(r.holder.since(r.Release.FailingSince))
+	}
+	return 0
+}

@@ -1,0 +1,5 @@
+// Package orchestrator is the step machine. It keeps one Record for each
+// service, guards it with a lease, and moves a release one bounded piece of
+// work at a time. It knows neither AWS nor what the steps do: a Playbook
+// supplies those.
+package orchestrator

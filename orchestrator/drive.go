@@ -1,0 +1,206 @@
+package orchestrator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// How long a command keeps trying calls that are not part of a step.
+const (
+	patienceBefore = 25 * time.Second // nothing has changed yet
+	patienceDuring = 3 * time.Minute  // a release depends on it
+)
+
+// persist repeats a call until it succeeds, gives a verdict, or has failed for too long.
+func (h *holder) persist(ctx context.Context, patience time.Duration, call func() error) error {
+	began := h.Clock.Now()
+	for {
+		err := call()
+		var v *verdict
+		if err == nil || ctx.Err() != nil || errors.As(err, &v) || permanent(err) || h.since(began) >= patience {
+			return err
+		}
+		wait := backoff(h.since(began))
+		switch {
+		case errors.Is(err, ErrConflict):
+			wait = 100 * time.Millisecond
+		case errors.Is(err, ErrPreparing):
+			wait = 500 * time.Millisecond
+			h.sayOnce(EventWaiting, err.Error())
+		default:
+			h.sayOnce(EventRetry, err.Error())
+		}
+		if err := h.Clock.Sleep(ctx, wait); err != nil {
+			return err
+		}
+	}
+}
+
+// read is persist for calls that come before any change.
+func read[T any](ctx context.Context, h *holder, call func() (T, error)) (value T, err error) {
+	err = h.persist(ctx, patienceBefore, func() error {
+		if h.interrupted() {
+			return errInterrupted
+		}
+		value, err = call()
+		return err
+	})
+	if permanent(err) {
+		err = Refuse("%w", err)
+	}
+	return value, err
+}
+
+func (h *holder) load(ctx context.Context) (*Record, error) {
+	return read(ctx, h, func() (*Record, error) { return h.Store.Load(ctx, h.service) })
+}
+
+// withRelease calls act on a fresh copy of the record, as long as the record
+// is still about this release.
+func (h *holder) withRelease(ctx context.Context, release *Release, act func(*Record) error) error {
+	return h.persist(ctx, patienceDuring, func() error {
+		record, err := h.Store.Load(ctx, h.service)
+		switch {
+		case err != nil:
+			return err
+		case record.Release == nil:
+			return judge(ErrNeedsPerson, "the record of %s was deleted while it ran: see what exists with `cutover status %s`", release.label(), h.service)
+		case record.Release.ID != release.ID:
+			return judge(ErrBusy, "another process finished %s and began the next: see `cutover history %s`", release.label(), h.service)
+		}
+		return act(record)
+	})
+}
+
+// drive advances a release to an ending. With follow, it stands by while
+// another process holds the lease, instead of giving way.
+func (h *holder) drive(ctx context.Context, release *Release, follow bool) (*Release, error) {
+	h.number = release.Number
+	for {
+		var tick Tick
+		err := h.withRelease(ctx, release, func(record *Record) (err error) {
+			if h.interrupted() && !h.abortSent {
+				if err := h.requestAbort(ctx, record, "interrupted on "+h.process); err != nil {
+					return err
+				}
+				h.abortSent = true
+			}
+			tick, err = h.advance(ctx, record)
+			if follow && errors.Is(err, ErrBusy) {
+				h.sayOnce(EventWaiting, fmt.Sprintf("waiting for %s to roll back, or for its lease to run out", record.Lease.Process))
+				tick.After, err = time.Second, nil
+			}
+			return err
+		})
+		if err == nil {
+			if release = tick.Release; tick.Done {
+				return release, nil
+			}
+			err = h.Clock.Sleep(ctx, tick.After)
+		}
+		if err != nil {
+			return release, h.suspend(ctx, release, err)
+		}
+	}
+}
+
+func (h *holder) suspend(ctx context.Context, release *Release, err error) error {
+	var v *verdict
+	if errors.As(err, &v) {
+		return err
+	}
+	h.handBack(ctx)
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return fmt.Errorf("%s is unfinished, at %s (%w): go on with `cutover resume %s`", release.label(), release.StepName(), err, h.service)
+}
+
+func (h *holder) requestAbort(ctx context.Context, record *Record, reason string) error {
+	if !record.Release.moving() || record.Release.Undoing || record.Request != nil {
+		return nil
+	}
+	record.Request = &Request{Action: actionAbort, Reason: reason}
+	return h.Store.Save(ctx, record)
+}
+
+// begin stores a new release on top of the record that it was planned from.
+func (h *holder) begin(ctx context.Context, record *Record, spec Spec, draft *Draft) (*Release, error) {
+	release := &Release{
+		Number: draft.Number, ID: fmt.Sprintf("v%03d-%s", draft.Number, token()),
+		Spec: spec, Plan: draft.Plan, Work: draft.Work, State: StateRunning, StartedBy: h.process,
+	}
+	previous := record.Release
+	if previous.Unfinished() {
+		previous.State, previous.Ended, previous.Advice = StateAbandoned, h.Clock.Now(), nil
+		release.TakenOver = h.Clock.Now()
+	}
+	record.Format, record.Release, record.Live, record.Request = Format, release, draft.Live, nil
+	err := h.persist(ctx, patienceDuring, func() error {
+		if previous != nil {
+			if err := h.Store.Archive(ctx, previous); err != nil {
+				return err
+			}
+		}
+		release.Started = h.Clock.Now()
+		h.renew(record)
+		err := h.Store.Save(ctx, record)
+		if !errors.Is(err, ErrConflict) {
+			return err
+		}
+		// An earlier try may have landed with its reply lost.
+		stored, err := h.Store.Load(ctx, h.service)
+		if err != nil || stored.Release != nil && stored.Release.ID == release.ID {
+			return err
+		}
+		return judge(ErrBusy, "another process changed %s while this one was planning: see `cutover status %s`, then run this again", h.service, h.service)
+	})
+	if permanent(err) {
+		err = Refuse("%w", err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	h.number = release.Number
+	h.emit(Event{Type: EventStarted, Plan: &release.Plan, Message: "began " + release.label()})
+	h.emit(Event{Type: EventStep, Step: release.StepName(), Message: release.Plan.Steps[0].Intent})
+	return h.drive(ctx, release, false)
+}
+
+// direction is which way a command wants an unfinished release to go.
+type direction int
+
+const (
+	asItWas direction = iota
+	forward
+	back
+)
+
+// pickUp drives a release that some earlier command began.
+func (h *holder) pickUp(ctx context.Context, release *Release, way direction, abortReason string, follow bool) (*Release, error) {
+	err := h.withRelease(ctx, release, func(record *Record) error {
+		if h.lockedOut(record) && !follow {
+			return busy(record)
+		}
+		parked := record.Release.Unfinished() && !record.Release.moving()
+		if parked {
+			record.Release.reopen(h.Clock.Now(), way == forward)
+			// Whoever advances it next takes the lease, as after a crash.
+			record.Lease = Lease{}
+		}
+		abort := way == back && record.Release.moving() && !record.Release.Undoing && !record.Release.committed()
+		if abort {
+			record.Request = &Request{Action: actionAbort, Reason: abortReason}
+		}
+		if !parked && !abort {
+			return nil
+		}
+		return h.Store.Save(ctx, record)
+	})
+	if err != nil {
+		return release, err
+	}
+	return h.drive(ctx, release, follow)
+}

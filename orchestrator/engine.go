@@ -1,0 +1,95 @@
+package orchestrator
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+)
+
+// Config is what an Engine is made of. Store and Playbook are required.
+type Config struct {
+	Store    Store
+	Playbook Playbook
+	// Clock defaults to the system's.
+	Clock Clock
+	// OnEvent is called on the goroutine that runs the release; keep it quick.
+	OnEvent func(Event)
+	// Confirm is asked before a command's first change. An error from it ends
+	// the command with ErrRefused. Nil agrees to everything.
+	Confirm func(ctx context.Context, question string) error
+	// Interrupt, once closed, rolls back the release that this Engine runs.
+	// Ending the context instead leaves the release to be resumed.
+	Interrupt <-chan struct{}
+}
+
+// Engine runs releases. It is safe for concurrent use.
+type Engine struct {
+	config Config
+	// owner is the lease token of direct calls to Advance. Each command has
+	// its own, so that two on one Engine exclude each other.
+	owner   string
+	process string
+}
+
+// New returns an Engine. It touches nothing.
+func New(config Config) *Engine {
+	if config.Clock == nil {
+		config.Clock = systemClock{}
+	}
+	host, _ := os.Hostname() // only a hint for whoever finds the service busy
+	return &Engine{config: config, owner: token(), process: fmt.Sprintf("%s (pid %d)", host, os.Getpid())}
+}
+
+func token() string { return strings.ToLower(rand.Text()[:12]) }
+
+// holder is one would-be lease holder's dealings with one service. Nothing in
+// it is needed to finish a release.
+type holder struct {
+	Config
+	owner   string
+	process string
+	service string
+
+	number    int
+	lastLook  *Snapshot
+	lastRetry string
+	abortSent bool
+}
+
+func (e *Engine) holder(service, owner string) *holder {
+	return &holder{Config: e.config, owner: owner, process: e.process, service: service, lastLook: &Snapshot{}}
+}
+
+func (h *holder) emit(event Event) {
+	if h.OnEvent == nil {
+		return
+	}
+	event.Time, event.Service, event.Release = h.Clock.Now(), h.service, h.number
+	h.OnEvent(event)
+}
+
+func (h *holder) say(kind EventType, format string, args ...any) {
+	h.emit(Event{Type: kind, Message: fmt.Sprintf(format, args...)})
+}
+
+// sayOnce keeps a long outage or wait to one line.
+func (h *holder) sayOnce(kind EventType, message string) {
+	if message != h.lastRetry {
+		h.lastRetry = message
+		h.emit(Event{Type: kind, Message: message})
+	}
+}
+
+func (h *holder) since(t time.Time) time.Duration { return h.Clock.Now().Sub(t) }
+
+func (h *holder) interrupted() bool {
+	select {
+	case <-h.Interrupt:
+		return true
+	default:
+		return false
+	}
+}

@@ -1,0 +1,86 @@
+package orchestrator
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// The ways in which a command ends without success. Test with errors.Is. Any
+// other error leaves the release as it was, to be resumed.
+var (
+	// ErrRefused means that nothing was changed.
+	ErrRefused = errors.New("refused")
+	// ErrRolledBack means that the release failed and blue serves.
+	ErrRolledBack = errors.New("rolled back")
+	// ErrNeedsPerson means that the release stopped; Release.Advice says more.
+	ErrNeedsPerson = errors.New("a person is needed")
+	// ErrBusy means that another live process holds the service.
+	ErrBusy = errors.New("another release holds the service")
+)
+
+// verdict is an error whose class does not show in its text.
+type verdict struct {
+	class  error
+	cause  error
+	advice []Advice
+}
+
+func (v *verdict) Error() string   { return v.cause.Error() }
+func (v *verdict) Unwrap() []error { return []error{v.class, v.cause} }
+
+func judge(class error, format string, args ...any) error {
+	return &verdict{class: class, cause: fmt.Errorf(format, args...)}
+}
+
+// Refuse is a Playbook's answer to a request that must not start.
+func Refuse(format string, args ...any) error { return judge(ErrRefused, format, args...) }
+
+// Fail is a step's finding that green is bad.
+func Fail(format string, args ...any) error { return judge(ErrRolledBack, format, args...) }
+
+// AskPerson is a step's finding that neither going on nor going back is safe.
+// The advice replaces the usual "resume".
+func AskPerson(cause error, advice ...Advice) error {
+	return &verdict{class: ErrNeedsPerson, cause: cause, advice: advice}
+}
+
+// permanent reports whether err says of itself that repeating cannot help.
+func permanent(err error) bool {
+	var p interface{ Permanent() bool }
+	return errors.As(err, &p) && p.Permanent()
+}
+
+// retryBudget is how long a step may fail without a break before it gives up.
+const retryBudget = 5 * time.Minute
+
+type response int
+
+const (
+	retry response = iota
+	rollBack
+	askPerson
+)
+
+// classify is the one place that decides what a step's error means.
+func classify(err error, release *Release, now time.Time) response {
+	switch {
+	case errors.Is(err, ErrNeedsPerson):
+		return askPerson
+	case errors.Is(err, ErrRolledBack), permanent(err):
+		if release.Undoing || release.committed() {
+			return askPerson
+		}
+		return rollBack
+	case !release.FailingSince.IsZero() && now.Sub(release.FailingSince) >= retryBudget:
+		// Silence from AWS says nothing about green, so it is no ground for a rollback.
+		return askPerson
+	default:
+		return retry
+	}
+}
+
+// backoff grows with the length of the outage, so it needs no counter.
+func backoff(failingFor time.Duration) time.Duration {
+	return min(time.Second+failingFor/4, 10*time.Second)
+}

@@ -1,0 +1,74 @@
+package orchestrator
+
+import (
+	"context"
+	"time"
+)
+
+// Lease says which process may change the service. Every save by the holder
+// renews it.
+type Lease struct {
+	Owner string `json:"owner"`
+	// Process tells people who the owner is.
+	Process string    `json:"process"`
+	Expires time.Time `json:"expires"`
+}
+
+func (h *holder) lockedOut(record *Record) bool {
+	return record.Lease.Owner != h.owner && h.Clock.Now().Before(record.Lease.Expires)
+}
+
+func (h *holder) renew(record *Record) {
+	record.Lease = Lease{Owner: h.owner, Process: h.process, Expires: h.Clock.Now().Add(record.Release.Spec.Lease)}
+}
+
+func (h *holder) renewalDue(record *Record) bool {
+	return -h.since(record.Lease.Expires) <= record.Release.Spec.Lease*2/3
+}
+
+// writeBudget ends a fifth of the lease early, for clocks that disagree.
+func (h *holder) writeBudget(record *Record) time.Duration {
+	return -h.since(record.Lease.Expires) - record.Release.Spec.Lease/5
+}
+
+func busy(record *Record) error {
+	return judge(ErrBusy, "%s is being run by %s: wait for it, or stop it with `cutover abort %s`",
+		record.Release.label(), record.Lease.Process, record.Service)
+}
+
+// awaitLease tells a dead holder from a live one by whether the lease is
+// renewed. It returns the record as it is once nobody holds it.
+func (h *holder) awaitLease(ctx context.Context, record *Record) (*Record, error) {
+	first := record.Lease
+	if h.lockedOut(record) {
+		h.say(EventWaiting, "%s is held by %s; waiting up to %s to see whether that process is alive",
+			record.Release.label(), first.Process, -h.since(first.Expires).Truncate(time.Second)+time.Second)
+	}
+	for h.lockedOut(record) {
+		if record.Lease.Owner != first.Owner || record.Lease.Expires.After(first.Expires) {
+			return nil, busy(record)
+		}
+		if h.interrupted() {
+			return nil, errInterrupted
+		}
+		err := h.Clock.Sleep(ctx, min(time.Second, -h.since(first.Expires)))
+		if err == nil {
+			record, err = h.load(ctx)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return record, nil
+}
+
+// handBack lets the next process start at once. If it fails, the lease runs
+// out by itself.
+func (h *holder) handBack(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
+	defer cancel()
+	if record, err := h.Store.Load(ctx, h.service); err == nil && record.Lease.Owner == h.owner {
+		record.Lease.Expires = h.Clock.Now()
+		_ = h.Store.Save(ctx, record)
+	}
+}

@@ -1,0 +1,54 @@
+package orchestrator
+
+import (
+	"fmt"
+	"time"
+)
+
+func noReleases(service string) error {
+	return Refuse("%s has no release on record: check the name, the region and --table; `cutover status` lists the services", service)
+}
+
+func planTitle(service string, draft *Draft) string {
+	if draft.Plan.Kind == KindDestroy {
+		return "Plan for the removal of " + service
+	}
+	return fmt.Sprintf("Plan for release %d of %s: %s", draft.Number, service, draft.Plan.Version)
+}
+
+func nothingToDo(service string, plan Plan) string {
+	if plan.Kind == KindDestroy {
+		return "nothing to destroy: " + service + " owns no group or template in this account and region"
+	}
+	return fmt.Sprintf("nothing to do: %s already serves %s (--force replaces it anyway)", plan.Blue, plan.Version)
+}
+
+func describeUnfinished(r *Release) string {
+	doing := "at"
+	if r.Undoing {
+		doing = "undoing"
+	}
+	if r.Plan.Version == "" {
+		return fmt.Sprintf("Unfinished: %s, %s %s.", r.label(), doing, r.StepName())
+	}
+	return fmt.Sprintf("Unfinished: %s, %s, %s %s.", r.label(), r.Plan.Version, doing, r.StepName())
+}
+
+// summary describes an ending. The cause comes last, where a truncated log keeps it.
+func summary(r *Release) string {
+	took := r.Ended.Sub(r.Started).Round(time.Second)
+	switch {
+	case r.State == StateNeedsPerson && r.Cause != "":
+		return fmt.Sprintf("%s needs a person. It was rolling back: %s\nIt stopped because %s", r.label(), r.Cause, r.Trouble)
+	case r.State == StateNeedsPerson:
+		return fmt.Sprintf("%s needs a person: %s", r.label(), r.Trouble)
+	case r.State == StateRolledBack && r.Plan.Blue == "":
+		return fmt.Sprintf("%s was rolled back after %s, and nothing of it is left.\nCause: %s", r.label(), took, r.Cause)
+	case r.State == StateRolledBack:
+		return fmt.Sprintf("%s was rolled back after %s: %s stays, and nothing of %s is left.\nCause: %s", r.label(), took, r.Plan.Blue, r.Plan.Green, r.Cause)
+	case r.Plan.Kind == KindDestroy:
+		return fmt.Sprintf("%s was destroyed in %s", r.Spec.Service, took)
+	default:
+		return fmt.Sprintf("%s is live after %s: %s serves %s", r.label(), took, r.Plan.Green, r.Plan.Version)
+	}
+}

@@ -1,0 +1,68 @@
+package orchestrator
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+)
+
+// Playbook supplies everything that the machine does not know. Only the steps
+// may change anything; the other methods just read.
+type Playbook interface {
+	// Plan works out a release of spec for a service. If the record's release is
+	// unfinished, the new one replaces it and goes on from its green.
+	Plan(ctx context.Context, record *Record, spec Spec, now time.Time) (*Draft, error)
+	// PlanDestroy works out the removal of all that a service owns.
+	PlanDestroy(ctx context.Context, record *Record, now time.Time) (*Draft, error)
+	// Same reports whether spec asks for what release is already doing.
+	Same(ctx context.Context, release *Release, spec Spec) (bool, error)
+	// Inspect describes the service's groups as they are now.
+	Inspect(ctx context.Context, record *Record) (*Snapshot, error)
+	// Services names the services that own a group, record or no record.
+	Services(ctx context.Context) ([]string, error)
+	// Step finds a step by the name that a plan gave it.
+	Step(name string) (Step, bool)
+}
+
+// Plan is what a release will do.
+type Plan struct {
+	Kind  Kind   `json:"kind"`
+	Blue  string `json:"blue,omitempty"`
+	Green string `json:"green,omitempty"`
+	// Version says what green runs, for people to read.
+	Version string        `json:"version,omitempty"`
+	Steps   []PlannedStep `json:"steps,omitempty"`
+	// NoReturn indexes the first step that cannot be undone.
+	NoReturn int      `json:"no_return"`
+	Notes    []string `json:"notes,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// PlannedStep is a step's name and what it will do in this release.
+type PlannedStep struct {
+	Name   string `json:"name"`
+	Intent string `json:"intent"`
+}
+
+// Draft is a release that has not begun. With no steps, nothing needs doing.
+type Draft struct {
+	Number int
+	Plan   Plan
+	// Live is the group that was found serving.
+	Live *Live
+	Work json.RawMessage
+}
+
+// Step is one stage of a release. Both functions look first, then do one
+// bounded piece of work and return; neither sleeps. Either may be called again
+// after any part of it has run, by any process. Undo is nil when there is
+// nothing to take back, and is also called for a step that failed half-way.
+type Step struct {
+	Do, Undo func(ctx context.Context, run *Run) (Progress, error)
+}
+
+// Progress is a step's answer: finished, or call again After a while.
+type Progress struct {
+	Done  bool
+	After time.Duration
+}

@@ -1,0 +1,173 @@
+package orchestrator
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Format is the version of the stored records that this build writes.
+const Format = 1
+
+// Record is all that is stored about a service, apart from its past releases.
+type Record struct {
+	Format  int    `json:"format"`
+	Service string `json:"service"`
+	// Revision counts saves. It is 0 for a service that was never saved.
+	Revision int64 `json:"revision"`
+	Lease    Lease `json:"lease,omitzero"`
+	Live     *Live `json:"live,omitempty"`
+	// Release is the one under way, or else the latest.
+	Release *Release `json:"release,omitempty"`
+	// Request is the only field that a process without the lease may change.
+	Request *Request `json:"request,omitempty"`
+}
+
+// Live names the group that serves.
+type Live struct {
+	Group string `json:"group"`
+	// HandedOver is the ARN of a group that the user gave with From. Such a
+	// group carries none of our tags, so the ARN is the proof of ownership.
+	HandedOver string `json:"handed_over,omitempty"`
+	// Capacity is the size that was last asked for explicitly.
+	Capacity *Capacity `json:"capacity,omitempty"`
+}
+
+// Request asks the lease holder to act at its next Advance.
+type Request struct {
+	Action string `json:"action"`
+	Reason string `json:"reason"`
+}
+
+const actionAbort = "abort"
+
+// Kind says what a release is for.
+type Kind string
+
+// The kinds of release.
+const (
+	KindDeploy  Kind = "deploy"
+	KindDestroy Kind = "destroy"
+)
+
+// State says where a release stands.
+type State string
+
+// The states of a release.
+const (
+	StateRunning     State = "running"
+	StateRollingBack State = "rolling_back"
+	StateSucceeded   State = "succeeded"
+	StateRolledBack  State = "rolled_back"
+	StateNeedsPerson State = "needs_person"
+	// StateAbandoned marks an unfinished release that a later one replaced.
+	StateAbandoned State = "abandoned"
+)
+
+// Release is one attempt to go from blue to green, or to remove a service.
+type Release struct {
+	Number int `json:"number"`
+	// ID is unique even when a lost record makes a Number come round again.
+	ID   string `json:"id"`
+	Spec Spec   `json:"spec"`
+	Plan Plan   `json:"plan"`
+
+	State State `json:"state"`
+	// Step indexes Plan.Steps: the step being done, or being undone.
+	Step int `json:"step"`
+	// Undoing stays set when a rollback stops for a person.
+	Undoing bool `json:"undoing,omitempty"`
+	// Aborted says that the rollback was asked for; green did not fail.
+	Aborted bool `json:"aborted,omitempty"`
+	// Inconclusive says that green was lost before it could be judged.
+	Inconclusive bool `json:"inconclusive,omitempty"`
+	// Cause is why the release turned back.
+	Cause string `json:"cause,omitempty"`
+	// Trouble is why a person is needed, and Advice what they can do.
+	Trouble string   `json:"trouble,omitempty"`
+	Advice  []Advice `json:"advice,omitempty"`
+	// ForwardFrom is the step at which a stopped rollback can become a
+	// release again, when green is still there to be kept.
+	ForwardFrom string `json:"forward_from,omitempty"`
+
+	StartedBy string    `json:"started_by"`
+	Started   time.Time `json:"started"`
+	Ended     time.Time `json:"ended,omitzero"`
+	// Deadline belongs to the current step and is cleared when that changes.
+	Deadline time.Time `json:"deadline,omitzero"`
+	// FailingSince starts the retry budget.
+	FailingSince time.Time `json:"failing_since,omitzero"`
+	// TakenOver is when the lease last changed hands. A write of the earlier
+	// holder may land shortly after it.
+	TakenOver time.Time `json:"taken_over,omitzero"`
+	// Reopened is when a person last told a stopped release to go on.
+	Reopened time.Time `json:"reopened,omitzero"`
+
+	// Work is the steps' own state. The machine saves it and never reads it.
+	Work json.RawMessage `json:"work,omitempty"`
+}
+
+// Advice is one way for a person to go on.
+type Advice struct {
+	To      string `json:"to"`
+	Command string `json:"command"`
+}
+
+// Unfinished reports whether steps remain to be done or undone.
+func (r *Release) Unfinished() bool {
+	return r.moving() || r != nil && r.State == StateNeedsPerson
+}
+
+// replaceable reports whether a new release may start without this one being
+// finished or undone: it has stopped with green as the group to go on from.
+func (r *Release) replaceable() bool {
+	return r.State == StateNeedsPerson && r.Plan.Kind == KindDeploy && (r.committed() || r.ForwardFrom != "")
+}
+
+// StepName is the name of the current step, or "" when none remains.
+func (r *Release) StepName() string {
+	if r.Step < 0 || r.Step >= len(r.Plan.Steps) {
+		return ""
+	}
+	return r.Plan.Steps[r.Step].Name
+}
+
+func (r *Release) moving() bool {
+	return r != nil && (r.State == StateRunning || r.State == StateRollingBack)
+}
+
+func (r *Release) committed() bool { return r.Step >= r.Plan.NoReturn }
+
+func (r *Release) label() string {
+	if r.Plan.Kind == KindDestroy {
+		return "the removal of " + r.Spec.Service
+	}
+	return fmt.Sprintf("release %d of %s", r.Number, r.Spec.Service)
+}
+
+// Store keeps records. Reads are strongly consistent. An error with a
+// Permanent method that returns true is not retried.
+type Store interface {
+	// Load returns a record with Revision 0 for an unknown service. It never
+	// creates anything.
+	Load(ctx context.Context, service string) (*Record, error)
+	// Save stores the record if the stored revision is still record.Revision,
+	// and then raises record.Revision. Otherwise it returns ErrConflict. After
+	// any other error the record may or may not have been stored.
+	Save(ctx context.Context, record *Record) error
+	// Archive keeps a past release. Repeating it is harmless.
+	Archive(ctx context.Context, release *Release) error
+	// Archived returns a service's past releases, newest first.
+	Archived(ctx context.Context, service string) ([]*Release, error)
+	// Services returns the name of every service, sorted.
+	Services(ctx context.Context) ([]string, error)
+}
+
+// Errors that a Store returns.
+var (
+	ErrConflict = errors.New("the record changed since it was read")
+	// ErrPreparing means that the store is being created: save again shortly.
+	ErrPreparing = errors.New("it is being created")
+)

@@ -1,0 +1,105 @@
+package orchestrator
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+)
+
+// Run is a step's handle on the release for the length of one Advance.
+type Run struct {
+	// Release may be changed; it is saved before each Write and at the end.
+	Release *Release
+
+	holder *holder
+	record *Record
+	saved  []byte
+	// saveErr outranks whatever the step makes of it.
+	saveErr  error
+	lookedAt time.Time
+	// pending holds events that are true only once the record is saved.
+	pending []Event
+}
+
+// oldestLook bounds how long ago a step may have read what it acts on. It
+// catches a process that was frozen between looking and acting.
+const oldestLook = 15 * time.Second
+
+var errOldLook = errors.New("too much time passed between reading AWS and acting on it")
+
+func (h *holder) newRun(record *Record) *Run {
+	r := &Run{Release: record.Release, holder: h, record: record, lookedAt: h.Clock.Now()}
+	r.saved = r.encode()
+	return r
+}
+
+// Now is the time on the Engine's clock.
+func (r *Run) Now() time.Time { return r.holder.Clock.Now() }
+
+// Write is the only way in which a step may change AWS. It saves the release,
+// so that the intent outlives a crash, and then makes the call with a context
+// that ends before the lease does. The message reports a call that succeeded.
+func (r *Run) Write(ctx context.Context, message string, call func(context.Context) error) error {
+	if err := r.save(ctx); err != nil {
+		return err
+	}
+	budget := r.holder.writeBudget(r.record)
+	if budget <= 0 || r.lookIsOld() {
+		return errOldLook
+	}
+	ctx, cancel := context.WithTimeout(ctx, budget)
+	defer cancel()
+	began := r.Now()
+	if err := call(ctx); err != nil {
+		return err
+	}
+	// A step's own writes do not age its look, or one with many could never end.
+	r.lookedAt = r.lookedAt.Add(min(r.holder.since(began), time.Second))
+	r.holder.emit(Event{Type: EventChange, Step: r.Release.StepName(), Message: message})
+	return nil
+}
+
+// Show reports what the step saw. Only differences become events.
+func (r *Run) Show(snapshot *Snapshot) {
+	for _, event := range changes(r.holder.lastLook, snapshot) {
+		event.Step = r.Release.StepName()
+		r.holder.emit(event)
+	}
+	r.holder.lastLook = snapshot
+}
+
+// Notice tells the user something, once the release has been saved.
+func (r *Run) Notice(message string) {
+	r.pending = append(r.pending, Event{Type: EventNotice, Message: message})
+}
+
+func (r *Run) lookIsOld() bool { return r.holder.since(r.lookedAt) > oldestLook }
+
+func (r *Run) encode() []byte {
+	data, _ := json.Marshal(r.record) // plain data; a store would report the same fault
+	return data
+}
+
+// save writes the record if it has changed or the lease wants renewing.
+func (r *Run) save(ctx context.Context) error {
+	if r.saveErr != nil {
+		return r.saveErr
+	}
+	if r.holder.renewalDue(r.record) || !bytes.Equal(r.saved, r.encode()) {
+		r.holder.renew(r.record)
+		if !r.Release.moving() {
+			r.record.Lease.Expires = r.Now()
+		}
+		if r.saveErr = r.holder.Store.Save(ctx, r.record); r.saveErr != nil {
+			return r.saveErr
+		}
+		r.saved = r.encode()
+	}
+	for _, event := range r.pending {
+		r.holder.emit(event)
+	}
+	r.pending = nil
+	return nil
+}

@@ -1,0 +1,137 @@
+package orchestrator
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Spec is what a user asks for. Start from NewSpec. An empty template, image,
+// capacity, subnet list or target group list means "as blue has it".
+type Spec struct {
+	Service string `json:"service"`
+	// From is the group to take over, ignored once the service has its own.
+	From string `json:"from,omitempty"`
+	// LaunchTemplate is NAME or ID, with an optional :VERSION.
+	LaunchTemplate string    `json:"launch_template,omitempty"`
+	AMI            string    `json:"ami,omitempty"`
+	Capacity       *Capacity `json:"capacity,omitempty"`
+	Subnets        []string  `json:"subnets,omitempty"`
+	// TargetGroups holds names or ARNs.
+	TargetGroups []string `json:"target_groups,omitempty"`
+	// HealthTimeout is how long green has to become healthy.
+	HealthTimeout time.Duration `json:"health_timeout_ns"`
+	// Bake is how long green must stay healthy before blue is detached.
+	Bake time.Duration `json:"bake_ns"`
+	// Settle is how long old routing may outlive a change.
+	Settle time.Duration `json:"settle_ns"`
+	// Lease is how long a silent holder keeps other processes out.
+	Lease time.Duration `json:"lease_ns"`
+	// Force replaces the group even when it already runs what is asked for.
+	Force bool `json:"force,omitempty"`
+}
+
+// NewSpec returns the default settings for a service.
+func NewSpec(service string) Spec {
+	return Spec{
+		Service:       service,
+		HealthTimeout: 5 * time.Minute,
+		Bake:          30 * time.Second,
+		Settle:        2 * time.Minute,
+		Lease:         30 * time.Second,
+	}
+}
+
+const (
+	shortestLease = 3 * time.Second
+	longestWait   = 7 * 24 * time.Hour
+)
+
+var (
+	serviceName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,79}$`)
+	imageID     = regexp.MustCompile(`^ami-[A-Za-z0-9-]{1,64}$`)
+	subnetID    = regexp.MustCompile(`^subnet-[A-Za-z0-9-]{1,64}$`)
+)
+
+func checkService(name string) error {
+	if !serviceName.MatchString(name) {
+		return Refuse("%q cannot name a service: use up to 80 letters, digits, dots, hyphens and underscores, starting with a letter or digit", name)
+	}
+	return nil
+}
+
+// check reports every fault at once, so that one correction is enough.
+func (s Spec) check() error {
+	var faults []string
+	fault := func(format string, args ...any) { faults = append(faults, fmt.Sprintf(format, args...)) }
+	if err := checkService(s.Service); err != nil {
+		fault("%v", err)
+	}
+	if s.AMI != "" && !imageID.MatchString(s.AMI) {
+		fault("--ami %q is not an image id: give one like ami-0123456789abcdef0", s.AMI)
+	}
+	for _, subnet := range s.Subnets {
+		if !subnetID.MatchString(subnet) {
+			fault("--subnets has %q, which is not a subnet id: give ids like subnet-0123456789abcdef0", subnet)
+		}
+	}
+	if s.Capacity != nil {
+		if err := s.Capacity.check(); err != nil {
+			fault("--capacity %v", err)
+		}
+	}
+	for _, d := range []struct {
+		flag         string
+		value, least time.Duration
+	}{
+		{"--health-timeout", s.HealthTimeout, time.Second},
+		{"--bake", s.Bake, 0},
+		{"--settle", s.Settle, 0},
+		{"--lease", s.Lease, shortestLease},
+	} {
+		if d.value < d.least || d.value > longestWait {
+			fault("%s is %s: give at least %s and at most 168h", d.flag, d.value, d.least)
+		}
+	}
+	if len(faults) > 0 {
+		return Refuse("%s", strings.Join(faults, "\n"))
+	}
+	return nil
+}
+
+// Capacity is a group's size, in the group's own units.
+type Capacity struct {
+	Min     int `json:"min"`
+	Desired int `json:"desired"`
+	Max     int `json:"max"`
+}
+
+// ParseCapacity reads MIN:DESIRED:MAX.
+func ParseCapacity(text string) (Capacity, error) {
+	malformed := fmt.Errorf("%q is not MIN:DESIRED:MAX: give three whole numbers, like 1:2:6", text)
+	parts := strings.Split(text, ":")
+	if len(parts) != 3 {
+		return Capacity{}, malformed
+	}
+	var sizes [3]int
+	for i, part := range parts {
+		n, err := strconv.ParseInt(strings.TrimSpace(part), 10, 32)
+		if err != nil {
+			return Capacity{}, malformed
+		}
+		sizes[i] = int(n)
+	}
+	c := Capacity{Min: sizes[0], Desired: sizes[1], Max: sizes[2]}
+	return c, c.check()
+}
+
+func (c Capacity) String() string { return fmt.Sprintf("%d:%d:%d", c.Min, c.Desired, c.Max) }
+
+func (c Capacity) check() error {
+	if c.Min < 0 || c.Min > c.Desired || c.Desired > c.Max {
+		return fmt.Errorf("%s is out of order: MIN:DESIRED:MAX needs 0 <= MIN <= DESIRED <= MAX", c)
+	}
+	return nil
+}

@@ -1,0 +1,69 @@
+package orchestrator
+
+import (
+	"context"
+	"slices"
+)
+
+// Status is a service as its record and AWS show it now.
+type Status struct {
+	Service string
+	// Release is the one under way, or else the latest; nil if there is none.
+	Release *Release
+	// Holder names the process whose lease is in force, if there is one.
+	Holder string
+	Groups []GroupState
+}
+
+// Status describes a service. It changes nothing.
+func (e *Engine) Status(ctx context.Context, service string) (*Status, error) {
+	h := e.holder(service, token())
+	record, err := h.loadChecked(ctx)
+	if err != nil {
+		return nil, err
+	}
+	snapshot, err := read(ctx, h, func() (*Snapshot, error) { return h.Playbook.Inspect(ctx, record) })
+	if err != nil {
+		return nil, err
+	}
+	if record.Release == nil && len(snapshot.Groups) == 0 {
+		return nil, noReleases(service)
+	}
+	status := &Status{Service: service, Release: record.Release, Groups: snapshot.Groups}
+	if record.Release.moving() && h.lockedOut(record) {
+		status.Holder = record.Lease.Process
+	}
+	return status, nil
+}
+
+// History returns a service's releases, newest first.
+func (e *Engine) History(ctx context.Context, service string) ([]*Release, error) {
+	h := e.holder(service, token())
+	record, err := h.loadChecked(ctx)
+	if err != nil {
+		return nil, err
+	}
+	past, err := read(ctx, h, func() ([]*Release, error) { return h.Store.Archived(ctx, service) })
+	if err != nil || record.Release == nil {
+		return past, err
+	}
+	// A release is archived just before the next one replaces it, so it can be in both.
+	past = slices.DeleteFunc(past, func(r *Release) bool { return r.ID == record.Release.ID })
+	return slices.Insert(past, 0, record.Release), nil
+}
+
+// Services returns the name of every service that has a record or a group.
+func (e *Engine) Services(ctx context.Context) ([]string, error) {
+	h := e.holder("", token())
+	recorded, err := read(ctx, h, func() ([]string, error) { return h.Store.Services(ctx) })
+	if err != nil {
+		return nil, err
+	}
+	found, err := read(ctx, h, func() ([]string, error) { return h.Playbook.Services(ctx) })
+	if err != nil {
+		return nil, err
+	}
+	names := slices.DeleteFunc(append(recorded, found...), func(name string) bool { return checkService(name) != nil })
+	slices.Sort(names)
+	return slices.Compact(names), nil
+}

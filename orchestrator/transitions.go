@@ -1,0 +1,122 @@
+package orchestrator
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// This file has every change of a release's step and state. None of them
+// saves: the caller does.
+
+func (r *Run) takeOver() {
+	r.Release.TakenOver = r.Now()
+	// Time with no holder is not time spent retrying.
+	r.Release.FailingSince = time.Time{}
+	r.holder.renew(r.record)
+	r.pending = append(r.pending, Event{
+		Type: EventResumed, Plan: &r.Release.Plan, Step: r.Release.StepName(), State: r.Release.State,
+		Message: "going on with " + r.Release.label(),
+	})
+	r.announceStep()
+}
+
+func (r *Run) obey() {
+	request := r.record.Request
+	r.record.Request = nil
+	switch {
+	case request.Action != actionAbort:
+		r.Notice(fmt.Sprintf("ignored the request %q, which this build does not know", request.Action))
+	case r.Release.committed():
+		r.Notice(r.Release.label() + " is past the point of no return, so it goes on")
+	case !r.Release.Undoing:
+		r.Release.Aborted = true
+		r.turnBack(request.Reason)
+	}
+}
+
+func (r *Run) moveTo(step int) {
+	r.Release.Step = step
+	r.Release.Deadline, r.Release.FailingSince = time.Time{}, time.Time{}
+	r.announceStep()
+}
+
+func (r *Run) announceStep() {
+	name := r.Release.StepName()
+	switch step, _ := r.holder.Playbook.Step(name); {
+	case name == "":
+	case !r.Release.Undoing:
+		r.pending = append(r.pending, Event{Type: EventStep, Step: name, Message: r.Release.Plan.Steps[r.Release.Step].Intent})
+	case step.Undo != nil:
+		r.pending = append(r.pending, Event{Type: EventUndo, Step: name, Message: "undoing " + name})
+	}
+}
+
+func (r *Run) stepForward() {
+	release := r.Release
+	r.moveTo(release.Step + 1)
+	if release.Step == release.Plan.NoReturn {
+		live := &Live{Group: release.Plan.Green, Capacity: release.Spec.Capacity}
+		if live.Capacity == nil && r.record.Live != nil {
+			live.Capacity = r.record.Live.Capacity
+		}
+		r.record.Live = live
+	}
+	if release.Step == len(release.Plan.Steps) {
+		if release.Plan.Kind == KindDestroy {
+			r.record.Live = nil
+		}
+		r.end(StateSucceeded)
+	}
+}
+
+func (r *Run) turnBack(cause string) {
+	r.Release.State, r.Release.Undoing, r.Release.Cause = StateRollingBack, true, cause
+	r.pending = append(r.pending, Event{Type: EventRollingBack, Step: r.Release.StepName(), Message: cause})
+	r.moveTo(r.Release.Step)
+}
+
+func (r *Run) stepBack() {
+	for i := r.Release.Step - 1; i >= 0; i-- {
+		if step, _ := r.holder.Playbook.Step(r.Release.Plan.Steps[i].Name); step.Undo != nil {
+			r.moveTo(i)
+			return
+		}
+	}
+	r.end(StateRolledBack)
+}
+
+// stop parks the release for a person.
+func (r *Run) stop(err error) {
+	release := r.Release
+	release.Trouble = err.Error()
+	release.Advice = []Advice{{To: "go on once that is mended", Command: "cutover resume " + r.record.Service}}
+	var v *verdict
+	switch {
+	case errors.As(err, &v) && len(v.advice) > 0:
+		release.Advice = v.advice
+	case !release.Undoing && !release.committed():
+		release.Advice = append(release.Advice, Advice{To: "roll back", Command: "cutover abort " + r.record.Service})
+	}
+	r.end(StateNeedsPerson)
+}
+
+func (r *Run) end(state State) {
+	r.Release.State, r.Release.Ended, r.Release.Deadline = state, r.Now(), time.Time{}
+	r.record.Request = nil
+}
+
+// reopen sets a parked release moving again, with fresh deadlines. With
+// forward, a rollback that could not give green up becomes a release again.
+func (r *Release) reopen(now time.Time, forward bool) {
+	if from := slices.IndexFunc(r.Plan.Steps, func(s PlannedStep) bool { return s.Name == r.ForwardFrom }); forward && from >= 0 {
+		r.Step, r.Undoing, r.Aborted, r.Cause = from, false, false, ""
+	}
+	r.State = StateRunning
+	if r.Undoing {
+		r.State = StateRollingBack
+	}
+	r.Trouble, r.Advice, r.ForwardFrom = "", nil, ""
+	r.Ended, r.FailingSince, r.Reopened = time.Time{}, time.Time{}, now
+}
