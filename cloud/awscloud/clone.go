@@ -1,0 +1,83 @@
+package awscloud
+
+import (
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+
+	"github.com/cutover/cutover/cloud"
+)
+
+// firstGroup stands in for blue when a service has none.
+func firstGroup(group cloud.NewGroup) *types.AutoScalingGroup {
+	checks := "EC2"
+	if len(group.TargetGroups) > 0 {
+		checks = "ELB"
+	}
+	return &types.AutoScalingGroup{HealthCheckType: &checks, HealthCheckGracePeriod: new(int32(group.Grace.Seconds()))}
+}
+
+// cloneInput turns a description into a request. The two differ more than
+// their field names suggest: AWS refuses several pairs of fields that it
+// returns together.
+func cloneInput(like *types.AutoScalingGroup, group cloud.NewGroup) *autoscaling.CreateAutoScalingGroupInput {
+	input := &autoscaling.CreateAutoScalingGroupInput{
+		AutoScalingGroupName: &group.Name,
+		MinSize:              size(&group.Min),
+		DesiredCapacity:      size(&group.Min),
+		MaxSize:              size(&group.Max),
+		VPCZoneIdentifier:    optional(strings.Join(group.Subnets, ",")),
+		Tags:                 convert(group.Tags, sdkTag),
+		TrafficSources:       convert(group.TargetGroups, trafficSource),
+
+		AvailabilityZoneDistribution:     like.AvailabilityZoneDistribution,
+		AvailabilityZoneImpairmentPolicy: like.AvailabilityZoneImpairmentPolicy,
+		CapacityRebalance:                like.CapacityRebalance,
+		CapacityReservationSpecification: like.CapacityReservationSpecification,
+		Context:                          optional(aws.ToString(like.Context)),
+		DefaultCooldown:                  like.DefaultCooldown,
+		DefaultInstanceWarmup:            like.DefaultInstanceWarmup,
+		DesiredCapacityType:              optional(aws.ToString(like.DesiredCapacityType)),
+		HealthCheckGracePeriod:           like.HealthCheckGracePeriod,
+		HealthCheckType:                  like.HealthCheckType,
+		InstanceMaintenancePolicy:        like.InstanceMaintenancePolicy,
+		MaxInstanceLifetime:              like.MaxInstanceLifetime,
+		NewInstancesProtectedFromScaleIn: like.NewInstancesProtectedFromScaleIn,
+		PlacementGroup:                   optional(aws.ToString(like.PlacementGroup)),
+		ServiceLinkedRoleARN:             optional(aws.ToString(like.ServiceLinkedRoleARN)),
+		TerminationPolicies:              like.TerminationPolicies,
+	}
+	input.LaunchTemplate, input.MixedInstancesPolicy = launchWith(like, group.Template)
+	if len(group.Subnets) == 0 {
+		input.AvailabilityZones = like.AvailabilityZones
+	}
+	// This flag cannot be read back, and blue has already passed or skipped the check.
+	if policy := like.AvailabilityZoneImpairmentPolicy; policy != nil && aws.ToBool(policy.ZonalShiftEnabled) {
+		input.SkipZonalShiftValidation = new(true)
+	}
+	return input
+}
+
+// launchWith returns the group's way of launching with another template.
+// Exactly one of the results is set.
+func launchWith(group *types.AutoScalingGroup, ref cloud.TemplateRef) (*types.LaunchTemplateSpecification, *types.MixedInstancesPolicy) {
+	spec := &types.LaunchTemplateSpecification{LaunchTemplateId: &ref.ID, Version: &ref.Version}
+	policy := group.MixedInstancesPolicy
+	if policy == nil || policy.LaunchTemplate == nil {
+		return spec, nil
+	}
+	return nil, &types.MixedInstancesPolicy{
+		InstancesDistribution: policy.InstancesDistribution,
+		LaunchTemplate:        &types.LaunchTemplate{LaunchTemplateSpecification: spec, Overrides: policy.LaunchTemplate.Overrides},
+	}
+}
+
+func sdkTag(tag cloud.Tag) types.Tag {
+	return types.Tag{Key: &tag.Key, Value: &tag.Value, PropagateAtLaunch: &tag.Propagate}
+}
+
+func trafficSource(targetGroupARN string) types.TrafficSourceIdentifier {
+	return types.TrafficSourceIdentifier{Identifier: &targetGroupARN, Type: new(targetGroupSource)}
+}

@@ -1,0 +1,122 @@
+package awscloud
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/internal/awscall"
+)
+
+type routing struct {
+	scaling  *autoscaling.Client
+	balancer *elb.Client
+}
+
+func (r routing) TargetGroup(ctx context.Context, nameOrARN string) (cloud.TargetGroup, error) {
+	input := &elb.DescribeTargetGroupsInput{Names: []string{nameOrARN}}
+	if arn.IsARN(nameOrARN) {
+		input = &elb.DescribeTargetGroupsInput{TargetGroupArns: []string{nameOrARN}}
+	}
+	described, err := r.balancer.DescribeTargetGroups(ctx, input)
+	if err != nil {
+		return cloud.TargetGroup{}, awscall.Explain(err, "read target group %s", nameOrARN)
+	}
+	if len(described.TargetGroups) == 0 {
+		return cloud.TargetGroup{}, &cloud.Error{Doing: "read target group " + nameOrARN, Kind: cloud.ErrNotFound, Reason: "it does not exist"}
+	}
+	found := described.TargetGroups[0]
+	attributes, err := r.balancer.DescribeTargetGroupAttributes(ctx, &elb.DescribeTargetGroupAttributesInput{TargetGroupArn: found.TargetGroupArn})
+	if err != nil {
+		return cloud.TargetGroup{}, awscall.Explain(err, "read the attributes of target group %s", nameOrARN)
+	}
+	return plainTargetGroup(found, attributes.Attributes), nil
+}
+
+func plainTargetGroup(g elbtypes.TargetGroup, attributes []elbtypes.TargetGroupAttribute) cloud.TargetGroup {
+	values := map[string]string{}
+	for _, attribute := range attributes {
+		values[aws.ToString(attribute.Key)] = aws.ToString(attribute.Value)
+	}
+	number := func(key string, otherwise int) int {
+		if n, err := strconv.Atoi(values[key]); err == nil {
+			return n
+		}
+		return otherwise // missing, or "off"
+	}
+	const failOpen = "target_group_health.unhealthy_state_routing.minimum_healthy_targets."
+	// Cross-zone balancing is on by default for an ALB, and off for an NLB.
+	crossZone := values["load_balancing.cross_zone.enabled"]
+	behindALB := g.Protocol == elbtypes.ProtocolEnumHttp || g.Protocol == elbtypes.ProtocolEnumHttps
+	return cloud.TargetGroup{
+		ARN:               aws.ToString(g.TargetGroupArn),
+		Name:              aws.ToString(g.TargetGroupName),
+		InUse:             len(g.LoadBalancerArns) > 0,
+		TakesInstances:    g.TargetType == "" || g.TargetType == elbtypes.TargetTypeEnumInstance,
+		Drain:             time.Duration(number("deregistration_delay.timeout_seconds", 300)) * time.Second,
+		MinHealthy:        number(failOpen+"count", 1),
+		MinHealthyPercent: number(failOpen+"percentage", 0),
+		Zonal:             crossZone == "false" || !behindALB && crossZone != "true",
+	}
+}
+
+func (r routing) Targets(ctx context.Context, targetGroupARN string) ([]cloud.Target, error) {
+	out, err := r.balancer.DescribeTargetHealth(ctx, &elb.DescribeTargetHealthInput{TargetGroupArn: &targetGroupARN})
+	if err != nil {
+		return nil, awscall.Explain(err, "read the health of target group %s", targetGroupARN)
+	}
+	var targets []cloud.Target
+	for _, d := range out.TargetHealthDescriptions {
+		if d.Target != nil && d.TargetHealth != nil {
+			targets = append(targets, cloud.Target{
+				ID: aws.ToString(d.Target.Id), State: string(d.TargetHealth.State),
+				Reason: string(d.TargetHealth.Reason), Description: aws.ToString(d.TargetHealth.Description),
+			})
+		}
+	}
+	return targets, nil
+}
+
+func (r routing) Attachments(ctx context.Context, group string) (map[string]cloud.AttachmentState, error) {
+	sources, err := all(ctx, autoscaling.NewDescribeTrafficSourcesPaginator(r.scaling, &autoscaling.DescribeTrafficSourcesInput{AutoScalingGroupName: &group}),
+		func(page *autoscaling.DescribeTrafficSourcesOutput) []types.TrafficSourceState {
+			return page.TrafficSources
+		})
+	if err != nil {
+		return nil, awscall.Explain(err, "read the attachments of group %s", group)
+	}
+	states := map[string]cloud.AttachmentState{}
+	for _, source := range sources {
+		switch id := aws.ToString(source.Identifier); aws.ToString(source.State) {
+		case "Removed":
+		case "Removing":
+			states[id] = cloud.Detaching
+		default:
+			states[id] = cloud.Attached
+		}
+	}
+	return states, nil
+}
+
+func (r routing) Attach(ctx context.Context, group, targetGroupARN string) error {
+	_, err := r.scaling.AttachTrafficSources(ctx, &autoscaling.AttachTrafficSourcesInput{
+		AutoScalingGroupName: &group, TrafficSources: []types.TrafficSourceIdentifier{trafficSource(targetGroupARN)},
+	})
+	return awscall.Explain(err, "attach group %s to %s", group, targetGroupARN)
+}
+
+func (r routing) Detach(ctx context.Context, group, targetGroupARN string) error {
+	_, err := r.scaling.DetachTrafficSources(ctx, &autoscaling.DetachTrafficSourcesInput{
+		AutoScalingGroupName: &group, TrafficSources: []types.TrafficSourceIdentifier{trafficSource(targetGroupARN)},
+	}, func(o *autoscaling.Options) { o.Retryer = retry.AddWithMaxAttempts(o.Retryer, 1) })
+	return awscall.Explain(err, "detach group %s from %s", group, targetGroupARN)
+}

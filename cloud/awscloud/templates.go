@@ -1,0 +1,149 @@
+package awscloud
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/internal/awscall"
+)
+
+type templates struct{ api *ec2.Client }
+
+// A name such as lt-web is legal, so the prefix alone does not make an id.
+var templateID = regexp.MustCompile(`^lt-[0-9a-f]{8,}$`)
+
+const parameterPrefix = "resolve:ssm:"
+
+func (t templates) Template(ctx context.Context, nameOrID, version string) (cloud.Template, error) {
+	input := &ec2.DescribeLaunchTemplatesInput{LaunchTemplateNames: []string{nameOrID}}
+	if templateID.MatchString(nameOrID) {
+		input = &ec2.DescribeLaunchTemplatesInput{LaunchTemplateIds: []string{nameOrID}}
+	}
+	out, err := t.api.DescribeLaunchTemplates(ctx, input)
+	if err != nil {
+		return cloud.Template{}, awscall.Explain(err, "read launch template %s", nameOrID)
+	}
+	if len(out.LaunchTemplates) == 0 {
+		return cloud.Template{}, &cloud.Error{Doing: "read launch template " + nameOrID, Kind: cloud.ErrNotFound, Reason: "it does not exist"}
+	}
+	found := out.LaunchTemplates[0]
+	switch version {
+	case cloud.Latest:
+		version = strconv.FormatInt(aws.ToInt64(found.LatestVersionNumber), 10)
+	case cloud.Default:
+		version = strconv.FormatInt(aws.ToInt64(found.DefaultVersionNumber), 10)
+	}
+	template := plainTemplate(found)
+	template.Ref.Version = version
+	data, err := t.data(ctx, template.Ref, false)
+	if err != nil {
+		return cloud.Template{}, err
+	}
+	// Resolving needs a permission that only users of parameters have.
+	if parameter, isAlias := strings.CutPrefix(aws.ToString(data.ImageId), parameterPrefix); isAlias {
+		template.Parameter = parameter
+		if data, err = t.data(ctx, template.Ref, true); err != nil {
+			return cloud.Template{}, err
+		}
+	}
+	template.Image = aws.ToString(data.ImageId)
+	return template, nil
+}
+
+func plainTemplate(t types.LaunchTemplate) cloud.Template {
+	tags := map[string]string{}
+	for _, tag := range t.Tags {
+		tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
+	}
+	return cloud.Template{Ref: cloud.TemplateRef{ID: aws.ToString(t.LaunchTemplateId)}, Name: aws.ToString(t.LaunchTemplateName), Tags: tags}
+}
+
+func (t templates) data(ctx context.Context, ref cloud.TemplateRef, resolveAlias bool) (*types.ResponseLaunchTemplateData, error) {
+	out, err := t.api.DescribeLaunchTemplateVersions(ctx, &ec2.DescribeLaunchTemplateVersionsInput{
+		LaunchTemplateId: &ref.ID, Versions: []string{ref.Version}, ResolveAlias: &resolveAlias,
+	})
+	if err != nil {
+		return nil, awscall.Explain(err, "read launch template %s", ref)
+	}
+	if len(out.LaunchTemplateVersions) == 0 || out.LaunchTemplateVersions[0].LaunchTemplateData == nil {
+		return nil, &cloud.Error{Doing: "read launch template " + ref.String(), Kind: cloud.ErrNotFound, Reason: "it has no such version"}
+	}
+	return out.LaunchTemplateVersions[0].LaunchTemplateData, nil
+}
+
+func (t templates) TaggedTemplates(ctx context.Context, key, value string) ([]cloud.Template, error) {
+	input := &ec2.DescribeLaunchTemplatesInput{Filters: []types.Filter{{Name: new("tag:" + key), Values: []string{value}}}, MaxResults: new(int32(200))}
+	found, err := all(ctx, ec2.NewDescribeLaunchTemplatesPaginator(t.api, input),
+		func(page *ec2.DescribeLaunchTemplatesOutput) []types.LaunchTemplate { return page.LaunchTemplates })
+	return convert(found, plainTemplate), awscall.Explain(err, "list the launch templates tagged %s=%s", key, value)
+}
+
+func (t templates) CopyTemplate(ctx context.Context, spec cloud.TemplateCopy) (cloud.TemplateRef, error) {
+	source, err := t.data(ctx, spec.Source, false)
+	if err != nil {
+		return cloud.TemplateRef{}, err
+	}
+	data, err := withImage(source, spec.Image, spec.RootDevice)
+	if err != nil {
+		return cloud.TemplateRef{}, &cloud.Error{Doing: "copy launch template " + spec.Source.String(), Kind: cloud.ErrRejected, Reason: err.Error(), Cause: err}
+	}
+	tags := convert(slices.Sorted(maps.Keys(spec.Tags)), func(key string) types.Tag { return types.Tag{Key: &key, Value: new(spec.Tags[key])} })
+	out, err := t.api.CreateLaunchTemplate(ctx, &ec2.CreateLaunchTemplateInput{
+		LaunchTemplateName: &spec.Name,
+		LaunchTemplateData: data,
+		ClientToken:        &spec.Name,
+		VersionDescription: new(fmt.Sprintf("%s with %s", spec.Source, spec.Image)),
+		TagSpecifications:  []types.TagSpecification{{ResourceType: types.ResourceTypeLaunchTemplate, Tags: tags}},
+	})
+	if err != nil {
+		return cloud.TemplateRef{}, awscall.Explain(err, "create launch template %s", spec.Name)
+	}
+	return cloud.TemplateRef{ID: aws.ToString(out.LaunchTemplate.LaunchTemplateId), Version: "1"}, nil
+}
+
+// withImage relies on EC2's response and request types having the same field
+// names at every depth, which a test holds the SDK to.
+func withImage(source *types.ResponseLaunchTemplateData, image, rootDevice string) (*types.RequestLaunchTemplateData, error) {
+	encoded, err := json.Marshal(source)
+	if err != nil {
+		return nil, err
+	}
+	var data types.RequestLaunchTemplateData
+	if err := json.Unmarshal(encoded, &data); err != nil {
+		return nil, err
+	}
+	data.ImageId, data.Operator = &image, nil
+	for _, mapping := range data.BlockDeviceMappings {
+		if mapping.Ebs != nil && aws.ToString(mapping.DeviceName) == rootDevice {
+			mapping.Ebs.SnapshotId = nil
+		}
+	}
+	return &data, nil
+}
+
+func (t templates) DeleteTemplate(ctx context.Context, id string) error {
+	_, err := t.api.DeleteLaunchTemplate(ctx, &ec2.DeleteLaunchTemplateInput{LaunchTemplateId: &id})
+	return awscall.Explain(err, "delete launch template %s", id)
+}
+
+func (t templates) Image(ctx context.Context, id string) (cloud.Image, error) {
+	out, err := t.api.DescribeImages(ctx, &ec2.DescribeImagesInput{ImageIds: []string{id}})
+	if err != nil {
+		return cloud.Image{}, awscall.Explain(err, "read image %s", id)
+	}
+	if len(out.Images) == 0 {
+		return cloud.Image{}, &cloud.Error{Doing: "read image " + id, Kind: cloud.ErrNotFound, Reason: "it does not exist"}
+	}
+	return cloud.Image{ID: id, State: string(out.Images[0].State), RootDevice: aws.ToString(out.Images[0].RootDeviceName)}, nil
+}

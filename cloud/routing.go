@@ -1,0 +1,44 @@
+package cloud
+
+import "time"
+
+// TargetGroup is a load balancer's target group.
+type TargetGroup struct {
+	ARN, Name string
+	// InUse is set when a load balancer routes to it. Otherwise no health
+	// check runs.
+	InUse bool
+	// TakesInstances is false for the ip, lambda and alb target types.
+	TakesInstances bool
+	Drain          time.Duration
+	// The group fails open, sending requests to unhealthy targets too, below
+	// this count or this percentage of healthy ones.
+	MinHealthy, MinHealthyPercent int
+	// Zonal is set when failing open may be decided zone by zone.
+	Zonal bool
+}
+
+// Target is an instance's registration on one port.
+type Target struct {
+	ID                         string
+	State, Reason, Description string
+}
+
+// The target states that the steps tell apart.
+const (
+	TargetInitial   = "initial"
+	TargetHealthy   = "healthy"
+	TargetUnhealthy = "unhealthy"
+	TargetDraining  = "draining"
+	TargetUnused    = "unused"
+)
+
+// AttachmentState is how far a group belongs to a target group.
+type AttachmentState int
+
+// The states of an attachment.
+const (
+	Detached AttachmentState = iota
+	Detaching
+	Attached
+)

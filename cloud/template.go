@@ -1,0 +1,45 @@
+package cloud
+
+// TemplateRef names one version of a launch template.
+type TemplateRef struct {
+	ID      string `json:"id"`
+	Version string `json:"version"`
+}
+
+func (r TemplateRef) String() string { return r.ID + ":" + r.Version }
+
+// The versions that AWS resolves anew at each launch.
+const (
+	Latest  = "$Latest"
+	Default = "$Default"
+)
+
+// Floats reports whether the version can change under the group that uses it.
+func (r TemplateRef) Floats() bool { return r.Version == Latest || r.Version == Default }
+
+// Template is a numbered version of a launch template.
+type Template struct {
+	Ref   TemplateRef
+	Name  string
+	Tags  map[string]string
+	Image string
+	// Parameter is the Systems Manager parameter that Image was read from, if
+	// the template names one.
+	Parameter string
+}
+
+// TemplateCopy describes a new template that is Source with another image.
+type TemplateCopy struct {
+	Source TemplateRef
+	Name   string
+	Image  string
+	// RootDevice is the image's root device. A snapshot that Source sets for
+	// it belongs to the old image, and is left out.
+	RootDevice string
+	Tags       map[string]string
+}
+
+// Image is a machine image.
+type Image struct {
+	ID, State, RootDevice string
+}

@@ -1,0 +1,114 @@
+// Package awscall holds what every AWS client of ours shares: the retry rules,
+// a time limit for each try, and the sorting of errors.
+package awscall
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/smithy-go"
+	"github.com/aws/smithy-go/middleware"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"github.com/cutover/cutover/cloud"
+)
+
+// callLimit keeps one silent connection from holding up a release.
+const callLimit = 10 * time.Second
+
+// Configure returns a copy of config with a time limit on each call.
+func Configure(config aws.Config) aws.Config {
+	config = config.Copy()
+	limit := middleware.InitializeMiddlewareFunc("CutoverCallLimit", func(
+		ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler,
+	) (middleware.InitializeOutput, middleware.Metadata, error) {
+		ctx, cancel := context.WithTimeout(ctx, callLimit)
+		defer cancel()
+		return next.HandleInitialize(ctx, in)
+	})
+	config.APIOptions = append(slices.Clone(config.APIOptions), func(stack *middleware.Stack) error {
+		return stack.Initialize.Add(limit, middleware.Before)
+	})
+	return config
+}
+
+// RetryRateExceeded adds the throttling code that Auto Scaling documents and
+// the SDK does not know.
+func RetryRateExceeded(retryer aws.Retryer) aws.Retryer {
+	return retry.AddWithErrorCodes(retryer, "RateExceeded")
+}
+
+// Explain turns an SDK error into a *cloud.Error. It returns nil for nil.
+func Explain(err error, doing string, args ...any) error {
+	if err == nil {
+		return nil
+	}
+	explained := &cloud.Error{Doing: fmt.Sprintf(doing, args...), Kind: cloud.ErrUnavailable, Reason: err.Error(), Cause: err}
+	var (
+		api      smithy.APIError
+		invalid  smithy.InvalidParamsError
+		send     *url.Error
+		response *smithyhttp.ResponseError
+	)
+	switch {
+	case errors.As(err, &api):
+		explained.Reason = api.ErrorCode() + ": " + api.ErrorMessage()
+		if !errors.As(err, &response) || !worthRepeating(response.HTTPStatusCode()) {
+			explained.Kind = kind(api.ErrorCode(), api.ErrorMessage())
+		}
+	case errors.As(err, &invalid):
+		explained.Kind = cloud.ErrRejected
+	case errors.Is(err, context.DeadlineExceeded):
+		explained.Reason = "AWS did not answer in time"
+	case errors.As(err, &send):
+		explained.Reason = send.Error()
+	}
+	var operation *smithy.OperationError
+	if errors.Is(explained, cloud.ErrDenied) && errors.As(err, &operation) {
+		explained.Reason += fmt.Sprintf(" (check the credentials, and that they allow %s:%s)", iamPrefix(operation.ServiceID), operation.OperationName)
+	}
+	return explained
+}
+
+func worthRepeating(status int) bool {
+	return status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
+}
+
+func kind(code, message string) error {
+	_, throttled := retry.DefaultThrottleErrorCodes[code]
+	says := func(texts ...string) bool {
+		return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(strings.ToLower(message), text) })
+	}
+	is := func(codes ...string) bool { return slices.Contains(codes, code) }
+	switch {
+	// Expired credentials may be renewed, and say nothing about the release.
+	case throttled, is("RateExceeded", "RequestTimeout", "RequestExpired", "ExpiredToken", "ExpiredTokenException"):
+		return cloud.ErrUnavailable
+	case is("ResourceInUse", "ScalingActivityInProgress", "ResourceContention", "InstanceRefreshInProgress"),
+		// A role or profile that was made a moment ago.
+		code == "ValidationError" && says("invalid iam instance profile", "unable to publish test message"):
+		return cloud.ErrBusy
+	case strings.Contains(code, "AlreadyExists"):
+		return cloud.ErrExists
+	case strings.Contains(code, "NotFound"), is("InvalidAMIID.Unavailable"),
+		// Auto Scaling has one code for most faults.
+		code == "ValidationError" && says("not found", "does not exist", "not part of", "no warm pool found", "no lifecycle hook found"):
+		return cloud.ErrNotFound
+	case strings.HasPrefix(code, "AccessDenied"), is("UnauthorizedOperation", "AuthFailure", "InvalidClientTokenId", "UnrecognizedClientException"):
+		return cloud.ErrDenied
+	default:
+		return cloud.ErrRejected
+	}
+}
+
+func iamPrefix(serviceID string) string {
+	return strings.ToLower(strings.ReplaceAll(strings.TrimSuffix(serviceID, " v2"), " ", ""))
+}
