@@ -1,0 +1,69 @@
+// Package cutover replaces an EC2 Auto Scaling group with a new one without
+// dropping a request. When the new one is bad, it removes it and leaves the
+// old one serving.
+package cutover
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/cutover/cutover/cloud/awscloud"
+	"github.com/cutover/cutover/orchestrator"
+	"github.com/cutover/cutover/steps"
+	"github.com/cutover/cutover/store"
+)
+
+// The types that most programs need, from package orchestrator.
+type (
+	// Client has Deploy, Resume, Abort, Destroy, Status, History and Advance.
+	Client = orchestrator.Engine
+	// Spec is what to release.
+	Spec = orchestrator.Spec
+	// Capacity is a group's minimum, desired and maximum size.
+	Capacity = orchestrator.Capacity
+	// Release is one attempt, with its ending.
+	Release = orchestrator.Release
+	// Event is one change in a release.
+	Event = orchestrator.Event
+)
+
+// The ways in which a command ends without success. Test with errors.Is. Any
+// other error leaves the release to be resumed.
+var (
+	ErrRefused     = orchestrator.ErrRefused
+	ErrRolledBack  = orchestrator.ErrRolledBack
+	ErrNeedsPerson = orchestrator.ErrNeedsPerson
+	ErrBusy        = orchestrator.ErrBusy
+)
+
+// Options adjusts a Client. Every field may be left empty.
+type Options struct {
+	// Table is the DynamoDB table of records, "cutover" by default.
+	Table string
+	// OnEvent is called on the goroutine that runs the release; keep it quick.
+	OnEvent func(Event)
+	// Confirm is asked before a command's first change, and refuses with an error.
+	Confirm func(ctx context.Context, question string) error
+	// Interrupt, once closed, rolls the release back. Ending the context
+	// instead leaves it to be resumed.
+	Interrupt <-chan struct{}
+	// Clock replaces the system's.
+	Clock orchestrator.Clock
+}
+
+// New returns a Client for the account and region of config. It makes no call.
+func New(config aws.Config, options Options) *Client {
+	return orchestrator.New(orchestrator.Config{
+		Store:     store.NewDynamoDB(config, cmp.Or(options.Table, "cutover")),
+		Playbook:  steps.New(awscloud.New(config)),
+		Clock:     options.Clock,
+		OnEvent:   options.OnEvent,
+		Confirm:   options.Confirm,
+		Interrupt: options.Interrupt,
+	})
+}
+
+// NewSpec returns the default settings for a release of the service.
+func NewSpec(service string) Spec { return orchestrator.NewSpec(service) }

@@ -1,0 +1,128 @@
+package steps
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+// createGreen makes green from blue's present settings. When blue has more
+// than the create call can carry, green starts empty and grows once it has it
+// all, so that no instance misses a hook or a tag.
+func (r *release) createGreen(ctx context.Context) (progress, error) {
+	r.Green.Release = r.run.Release.ID
+	v, err := r.lookAtGroups(ctx)
+	if err != nil {
+		return again, err
+	}
+	r.followBlue(v)
+	if err := r.checkGreenExists(v); err != nil && r.Green.Created {
+		return again, err
+	}
+	blue := v.group(r.Blue)
+	var hooks []cloud.Hook
+	if r.Blue != nil {
+		if blue == nil {
+			return again, r.tooSoon(r.Blue.Grown, &cloud.Error{Doing: "copy " + r.Blue.Name, Kind: cloud.ErrNotFound, Reason: "it no longer exists"})
+		}
+		if hooks, err = r.cloud.Fittings.Hooks(ctx, blue.Name); err != nil {
+			return again, err
+		}
+	}
+	tags := slices.Collect(slices.Chunk(greenTags(blue, r.spec.Service, r.Green.Release), cloud.TagsPerCall))
+	if !r.Green.Created && v.group(r.Green) == nil {
+		size := r.Needed
+		if len(hooks) > 0 || len(tags) > 1 {
+			size = 0
+		}
+		if err := r.create(ctx, size, tags[0]); err != nil {
+			return again, err
+		}
+	}
+	r.Green.Created = true
+	if err := r.fit(ctx, hooks, tags[1:]); err != nil {
+		return again, r.tooSoon(r.Green.Grown, err)
+	}
+	if r.Green.Asked > 0 && r.Green.Held == 0 && v.group(r.Green) != nil && v.group(r.Green).Min >= r.Green.Asked {
+		r.Green.Held, r.Green.HeldAt = r.Green.Asked, r.Green.Grown // an earlier try landed
+	}
+	if r.Green.Held == 0 {
+		if err := r.holdGreen(ctx); err != nil {
+			return again, err
+		}
+	}
+	r.Launched = r.Green.HeldAt
+	return done, nil
+}
+
+// greenTags puts ours first, since they must be in the create call.
+func greenTags(blue *cloud.Group, service, releaseID string) []cloud.Tag {
+	tags := []cloud.Tag{{Key: tagService, Value: service, Propagate: true}, {Key: tagRelease, Value: releaseID, Propagate: true}}
+	if blue != nil {
+		for _, tag := range blue.Tags {
+			if !strings.HasPrefix(tag.Key, "aws:") && !strings.HasPrefix(tag.Key, tagPrefix) {
+				tags = append(tags, tag)
+			}
+		}
+	}
+	return tags
+}
+
+func (r *release) create(ctx context.Context, size int, tags []cloud.Tag) error {
+	group := cloud.NewGroup{
+		Name: r.Green.Name, Template: r.greenTemplate(), Min: size, Max: max(r.Final.Max, r.Needed),
+		Subnets: r.Subnets, TargetGroups: r.Green.TargetGroups, Tags: tags, Grace: r.spec.HealthTimeout,
+	}
+	if r.Blue != nil {
+		group.Like = r.Blue.Name
+	}
+	earlierTry, began := r.Green.Grown, r.now()
+	r.Green.Grown, r.Green.Asked, r.Green.Missing = began, size, 0
+	if earlierTry.IsZero() {
+		r.Watch = watch{At: began}
+	}
+	err := r.write(ctx, "created "+group.Name, func(ctx context.Context) error { return r.cloud.Groups.Create(ctx, group) })
+	switch {
+	case err == nil:
+		r.Green.Grown, r.Green.Held, r.Green.HeldAt = r.now(), size, r.now()
+		r.Watch = watch{At: began}
+	case errors.Is(err, cloud.ErrExists):
+		// It is ours only if a read shows our tag on it.
+		if !earlierTry.IsZero() {
+			r.Green.Grown = earlierTry
+		}
+		if r.passed(r.deadline(staleFor + 10*time.Second)) {
+			return orchestrator.Fail("the name %s was taken by a group that is not this release's: deploy again, which picks a free name", group.Name)
+		}
+		return &cloud.Error{Doing: "tell yet whose group " + group.Name + " is", Kind: cloud.ErrBusy, Reason: "it exists, but AWS does not show it as this release's"}
+	case r.Copy != nil:
+		return r.tooSoon(r.Copy.Tried, err)
+	}
+	return err
+}
+
+func (r *release) fit(ctx context.Context, hooks []cloud.Hook, tags [][]cloud.Tag) error {
+	name := r.Green.Name
+	for ; r.Fitted < len(hooks)+len(tags); r.Fitted++ {
+		var err error
+		if i := r.Fitted; i < len(hooks) {
+			err = r.write(ctx, fmt.Sprintf("gave %s the lifecycle hook %s", name, hooks[i].Name), func(ctx context.Context) error {
+				return r.cloud.Fittings.PutHook(ctx, name, hooks[i])
+			})
+		} else {
+			err = r.write(ctx, "gave "+name+" the rest of its tags", func(ctx context.Context) error {
+				return r.cloud.Fittings.PutTags(ctx, name, tags[i-len(hooks)])
+			})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

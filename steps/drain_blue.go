@@ -1,0 +1,54 @@
+package steps
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/cutover/cutover/orchestrator"
+)
+
+// drainBlue takes blue out of its target groups and waits for its requests to
+// end. Its instances stay, so that it can come back if green dies.
+func (r *release) drainBlue(ctx context.Context) (progress, error) {
+	now, err := r.followGreen(ctx)
+	if err != nil {
+		return again, err
+	}
+	if blue := now.group(r.Blue); blue != nil {
+		if added := strangers(blue, r.Blue); len(added) > 0 {
+			return again, orchestrator.Fail("someone attached %s to %s during the release, and %s is not in it: deploy again",
+				blue.Name, strings.Join(added, " and "), r.Green.Name)
+		}
+	}
+	if r.Blue.Detached.IsZero() {
+		if now.healthy < r.Needed {
+			return r.awaitCapacity(ctx, now)
+		}
+		r.clearDeadline()
+		return again, r.detach(ctx, now.view, r.Blue)
+	}
+	if waiting, err := r.awaitDrain(ctx, now.view, r.Blue); err != nil || !waiting.Done {
+		return waiting, err
+	}
+	switch {
+	case r.Proven < r.Needed:
+		return r.awaitCapacity(ctx, now)
+	case !mostOf(now.healthy, r.Needed):
+		return r.wait(now.view, time.Time{}, "%s has %d of %d healthy", r.Green.Name, now.healthy, r.Needed), nil
+	}
+	r.show(now.view, time.Time{}, "%s has drained", r.Blue.Name)
+	return done, nil
+}
+
+// bringBlueBack undoes drainBlue.
+func (r *release) bringBlueBack(ctx context.Context) (progress, error) {
+	if r.Blue.DetachTried.IsZero() {
+		return done, nil
+	}
+	v, err := r.look(ctx)
+	if err != nil {
+		return again, err
+	}
+	return r.awaitBlue(ctx, v)
+}

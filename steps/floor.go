@@ -1,0 +1,76 @@
+package steps
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/cutover/cutover/cloud"
+)
+
+// followBlue takes in what others have done to the sizes since the last look.
+func (r *release) followBlue(v *view) {
+	before := r.Needed
+	if blue := v.group(r.Blue); blue != nil && !blue.Deleting {
+		r.Needed = max(r.Needed, blue.Desired)
+		if r.minimumIsTheOwners(blue) {
+			r.BlueMin = blue.Min
+		}
+		if r.spec.Capacity == nil {
+			r.Final.Min, r.Final.Max = min(r.BlueMin, blue.Max), blue.Max
+		}
+	}
+	if green := v.group(r.Green); green != nil {
+		r.Needed = max(r.Needed, green.Desired)
+	}
+	if r.Needed > before {
+		// Load has grown, so a smaller size from before it no longer applies.
+		r.SetDesired = false
+	}
+}
+
+// minimumIsTheOwners reports whether someone else has set blue's minimum
+// since the plan was made.
+func (r *release) minimumIsTheOwners(blue *cloud.Group) bool {
+	return r.shown(later(r.Blue.HeldAt, r.run.Release.Started)) &&
+		(r.Blue.Asked == 0 || blue.Min != r.Blue.Held && blue.Min != r.Blue.Asked)
+}
+
+// holdFloors keeps both groups from scaling in, by their minimum sizes.
+func (r *release) holdFloors(ctx context.Context, v *view) error {
+	if green := v.group(r.Green); r.slipped(r.Green, green, r.Needed) {
+		if err := r.holdGreen(ctx); err != nil {
+			return err
+		}
+	}
+	blue := v.group(r.Blue)
+	if blue == nil {
+		return nil
+	}
+	if floor := min(max(blue.Desired, r.Blue.Held), blue.Max); r.slipped(r.Blue, blue, floor) {
+		return r.hold(ctx, r.Blue, cloud.GroupChange{Min: &floor})
+	}
+	return nil
+}
+
+func (r *release) slipped(s *side, g *cloud.Group, floor int) bool {
+	return g != nil && !g.Deleting && g.Min < floor && (s.Held < floor || r.shown(s.HeldAt))
+}
+
+func (r *release) holdGreen(ctx context.Context) error {
+	created := r.Green.Grown
+	if r.Green.Seen {
+		r.Green.Grown = r.now()
+	}
+	return r.tooSoon(created, r.hold(ctx, r.Green, cloud.GroupChange{Min: new(r.Needed), Max: new(max(r.Final.Max, r.Needed))}))
+}
+
+func (r *release) hold(ctx context.Context, s *side, change cloud.GroupChange) error {
+	s.Asked = *change.Min
+	err := r.write(ctx, fmt.Sprintf("holding %s at a minimum of %d", s.Name, s.Asked), func(ctx context.Context) error {
+		return r.cloud.Groups.Update(ctx, s.Name, change)
+	})
+	if err == nil {
+		s.Held, s.HeldAt = s.Asked, r.now()
+	}
+	return err
+}

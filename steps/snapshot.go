@@ -1,0 +1,107 @@
+package steps
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+func (r *release) snapshot(v *view) *orchestrator.Snapshot {
+	snapshot := &orchestrator.Snapshot{Groups: []orchestrator.GroupState{}}
+	for _, s := range r.sides() {
+		g := v.group(s)
+		if g == nil {
+			continue
+		}
+		snapshot.Groups = append(snapshot.Groups, v.describe(g, r.role(s.Name), s.TargetGroups))
+	}
+	return snapshot
+}
+
+func (w *work) role(group string) string {
+	switch {
+	case w.Blue != nil && w.Blue.Name == group:
+		return "blue"
+	case w.Green != nil && w.Green.Name == group:
+		return "green"
+	default:
+		return "old"
+	}
+}
+
+func (v *view) describe(g *cloud.Group, role string, targetGroups []string) orchestrator.GroupState {
+	state := orchestrator.GroupState{Name: g.Name, Role: role, Desired: g.Desired, Healthy: v.healthy(g, targetGroups)}
+	arns := slices.Sorted(maps.Keys(v.targets))
+	everyone := 0
+	for _, arn := range arns {
+		everyone += v.countAll(arn, isHealthy)
+	}
+	if everyone > 0 {
+		state.Traffic = (100*v.count(g, arns, isHealthy) + everyone/2) / everyone
+	}
+	for _, instance := range g.Instances {
+		described := orchestrator.InstanceState{ID: instance.ID, Lifecycle: instance.Lifecycle}
+		for _, arn := range arns {
+			for _, target := range v.targets[arn][instance.ID] {
+				if target.State == cloud.TargetInitial || target.State == cloud.TargetDraining {
+					target.Reason = "" // it only repeats the state
+				}
+				described.Targets = append(described.Targets, orchestrator.TargetState{TargetGroup: targetGroupName(arn), State: target.State, Reason: target.Reason})
+			}
+		}
+		state.Instances = append(state.Instances, described)
+	}
+	return state
+}
+
+// targetGroupName takes NAME from ...:targetgroup/NAME/ID.
+func targetGroupName(arn string) string {
+	if parts := strings.Split(arn, "/"); len(parts) == 3 {
+		return parts[1]
+	}
+	return arn
+}
+
+func (p playbook) Inspect(ctx context.Context, record *orchestrator.Record) (*orchestrator.Snapshot, error) {
+	e, err := p.survey(ctx, record, "")
+	if err != nil {
+		return nil, err
+	}
+	snapshot := &orchestrator.Snapshot{}
+	for _, g := range e.owned {
+		role := "old"
+		switch {
+		case record.Release.Unfinished():
+			role = e.earlier.role(g.Name)
+		case record.Live == nil && len(e.owned) == 1, record.Live != nil && record.Live.Group == g.Name:
+			role = "live"
+		}
+		targetGroups := g.TargetGroups
+		if s := e.knownSide(g); s != nil && len(targetGroups) == 0 {
+			targetGroups = s.TargetGroups // detached, not a worker
+		}
+		state := e.view.describe(g, role, targetGroups)
+		template, err := p.runningTemplate(ctx, e.view, g)
+		if ignoreNotFound(err) != nil {
+			return nil, err
+		}
+		if state.Version = "a launch template that is gone"; err == nil {
+			state.Version = describeVersion(template, template.Image)
+		}
+		snapshot.Groups = append(snapshot.Groups, state)
+	}
+	return snapshot, nil
+}
+
+func (p playbook) Services(ctx context.Context) ([]string, error) {
+	groups, err := p.cloud.Groups.Tagged(ctx, tagService, "")
+	var services []string
+	for _, g := range groups {
+		services = append(services, g.Tag(tagService))
+	}
+	return services, err
+}

@@ -1,0 +1,179 @@
+package steps
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+// view is one look at AWS. Its methods are pure.
+type view struct {
+	// at is when the reading began.
+	at     time.Time
+	groups map[string]*cloud.Group
+	// targets maps a target group's ARN to its targets by instance. It is nil
+	// when only the groups were read.
+	targets map[string]map[string][]cloud.Target
+}
+
+func newView(groups []cloud.Group) *view {
+	v := &view{groups: map[string]*cloud.Group{}}
+	for i := range groups {
+		v.groups[groups[i].Name] = &groups[i]
+	}
+	return v
+}
+
+// readTargets adds a target group. One that was deleted has no targets.
+func (v *view) readTargets(ctx context.Context, routing cloud.Routing, arn string) error {
+	targets, err := routing.Targets(ctx, arn)
+	if err != nil && !errors.Is(err, cloud.ErrNotFound) {
+		return err
+	}
+	if v.targets == nil {
+		v.targets = map[string]map[string][]cloud.Target{}
+	}
+	v.targets[arn] = map[string][]cloud.Target{}
+	for _, target := range targets {
+		v.targets[arn][target.ID] = append(v.targets[arn][target.ID], target)
+	}
+	return nil
+}
+
+// lookAtGroups reads every group of the release in one call. A stranger's
+// group that has one of our names is left out.
+func (r *release) lookAtGroups(ctx context.Context) (*view, error) {
+	at := r.now()
+	sides := slices.DeleteFunc(r.sides(), func(s *side) bool { return s.Gone })
+	var names []string
+	for _, s := range sides {
+		names = append(names, s.Name)
+	}
+	r.calls++
+	groups, err := r.cloud.Groups.Named(ctx, names...)
+	if err != nil {
+		return nil, err
+	}
+	v := newView(groups)
+	v.at = at
+	for _, s := range sides {
+		g := v.groups[s.Name]
+		switch {
+		case g != nil && s.owns(r.spec.Service, g):
+			s.Seen, s.Missing = true, 0
+			continue
+		case g != nil && s.Seen && s.HandedOver == "" && !g.Deleting && !s.DeleteAccepted:
+			return nil, orchestrator.AskPerson(fmt.Errorf(
+				"group %s no longer has the tags that make it ours, so it is left alone: put back %s=%s and its %s tag, or delete the group",
+				s.Name, tagService, r.spec.Service, tagRelease))
+		case !s.Grown.IsZero() && r.shown(s.Grown):
+			s.Missing = min(s.Missing+1, 2)
+		}
+		delete(v.groups, s.Name)
+	}
+	return v, nil
+}
+
+// look reads the groups and then their targets, and keeps the watch on green.
+func (r *release) look(ctx context.Context) (*view, error) {
+	v, err := r.lookAtGroups(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, tg := range r.TargetGroups {
+		r.calls++
+		if err := v.readTargets(ctx, r.cloud.Routing, tg.ARN); err != nil {
+			return nil, err
+		}
+	}
+	r.keepWatch(v)
+	return v, nil
+}
+
+// gone reports whether a group that the view lacks really does not exist.
+func (r *release) gone(v *view, s *side) bool {
+	if v.group(s) != nil {
+		return false
+	}
+	return s.Gone || s.DeleteAccepted || s.Missing >= 2 && (s.Seen || r.settled(s.Grown))
+}
+
+func (v *view) group(s *side) *cloud.Group {
+	if s == nil {
+		return nil
+	}
+	return v.groups[s.Name]
+}
+
+// healthy is the group's capacity that is in service and healthy in every one
+// of the target groups. Only its own instances count.
+func (v *view) healthy(g *cloud.Group, targetGroups []string) int {
+	if g == nil || g.Deleting {
+		return 0
+	}
+	units := 0
+	for _, instance := range g.Instances {
+		failsOne := slices.ContainsFunc(targetGroups, func(arn string) bool {
+			targets := v.targets[arn][instance.ID]
+			return len(targets) == 0 || slices.ContainsFunc(targets, func(t cloud.Target) bool { return !isHealthy(t) })
+		})
+		if instance.Lifecycle == cloud.InService && instance.Healthy && !failsOne {
+			units += instance.Units
+		}
+	}
+	return units
+}
+
+// count is the number of the group's targets that match, in the target groups.
+func (v *view) count(g *cloud.Group, targetGroups []string, match func(cloud.Target) bool) int {
+	if g == nil {
+		return 0
+	}
+	n := 0
+	for _, arn := range targetGroups {
+		for _, instance := range g.Instances {
+			for _, target := range v.targets[arn][instance.ID] {
+				if match(target) {
+					n++
+				}
+			}
+		}
+	}
+	return n
+}
+
+// countAll is count for everyone's targets in one target group.
+func (v *view) countAll(arn string, match func(cloud.Target) bool) int {
+	n := 0
+	for _, targets := range v.targets[arn] {
+		for _, target := range targets {
+			if match(target) {
+				n++
+			}
+		}
+	}
+	return n
+}
+
+// serves reports whether any part of the group is doing its job.
+func (v *view) serves(g *cloud.Group, targetGroups []string) bool {
+	if len(targetGroups) == 0 {
+		return v.healthy(g, nil) > 0
+	}
+	return v.count(g, targetGroups, isHealthy) > 0
+}
+
+func isHealthy(t cloud.Target) bool { return t.State == cloud.TargetHealthy }
+
+// isRegistered includes a target that is draining; isRoutable does not.
+func isRegistered(t cloud.Target) bool { return t.State != cloud.TargetUnused }
+
+func isRoutable(t cloud.Target) bool { return isRegistered(t) && t.State != cloud.TargetDraining }
+
+// mostOf reports whether have is at least 90% of want.
+func mostOf(have, want int) bool { return have*10 >= want*9 }

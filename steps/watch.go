@@ -1,0 +1,71 @@
+package steps
+
+import (
+	"slices"
+	"time"
+
+	"github.com/cutover/cutover/cloud"
+)
+
+// watch is the proof that green never took a request, which lets a rollback
+// skip draining and termination hooks. Any doubt ends it for good.
+type watch struct {
+	// At is a time up to which green has been watched.
+	At     time.Time `json:"at,omitzero"`
+	Broken bool      `json:"broken,omitempty"`
+}
+
+const (
+	// longestGap is under the 10 s that a target needs at the least to turn
+	// healthy and then fail two checks.
+	longestGap = 9 * time.Second
+	// watchStride spares the store a write at every poll.
+	watchStride = 4 * time.Second
+	// blindLimit bounds the time from the last look to the detach.
+	blindLimit = 3 * time.Second
+)
+
+func (r *release) keepWatch(v *view) {
+	green := v.group(r.Green)
+	if r.Watch.Broken || r.Watch.At.IsZero() || green == nil {
+		return
+	}
+	gap := r.now().Sub(r.Watch.At) > longestGap || r.run.Release.TakenOver.After(r.Watch.At)
+	// Without a balancer, nothing tells whether an instance has taken work.
+	unobservable := len(r.Green.TargetGroups) == 0 || len(strangers(green, r.Green)) > 0
+	if gap || unobservable || slices.ContainsFunc(r.Green.TargetGroups, func(arn string) bool { return v.mayRouteTo(green, r.targetGroup(arn)) }) {
+		r.Watch = watch{Broken: true}
+	} else if v.at.Sub(r.Watch.At) >= watchStride {
+		r.Watch.At = v.at
+	}
+}
+
+// mayRouteTo reports whether the target group could be sending requests to the group.
+func (v *view) mayRouteTo(g *cloud.Group, tg targetGroup) bool {
+	arns := []string{tg.ARN}
+	routable := v.count(g, arns, isRoutable)
+	failing := v.count(g, arns, func(t cloud.Target) bool {
+		return t.State == cloud.TargetInitial || t.State == cloud.TargetUnhealthy
+	})
+	healthy := v.countAll(tg.ARN, isHealthy)
+	failsOpen := tg.Zonal || healthy < max(tg.MinHealthy, 1) || healthy*100 < tg.MinHealthyPercent*v.countAll(tg.ARN, isRoutable)
+	return routable > failing || routable > 0 && failsOpen
+}
+
+// upToDate reports whether the view surely shows green's present. The watch
+// needs that of its last look, since nothing can be seen after the detach.
+func (r *release) upToDate(v *view, green *cloud.Group) bool {
+	if green.Min < r.Green.Held || r.Green.HeldAt.After(r.Launched) && !r.shown(r.Green.HeldAt) {
+		return false
+	}
+	return !r.Green.DetachTried.IsZero() || !slices.ContainsFunc(green.Instances, func(instance cloud.Instance) bool {
+		return instance.Lifecycle == cloud.InService && slices.ContainsFunc(r.Green.TargetGroups, func(arn string) bool {
+			return len(v.targets[arn][instance.ID]) == 0
+		})
+	})
+}
+
+// strangers lists attachments that someone else gave the group during the release.
+func strangers(g *cloud.Group, s *side) []string {
+	return slices.DeleteFunc(slices.Concat(g.TargetGroups, g.OtherBalancers), func(arn string) bool { return slices.Contains(s.TargetGroups, arn) })
+}

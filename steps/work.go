@@ -1,0 +1,177 @@
+package steps
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+// The tags that say who owns a group or a template.
+const (
+	tagPrefix  = "cutover:"
+	tagService = tagPrefix + "service"
+	tagRelease = tagPrefix + "release"
+	// tagSource is the user's template and version that a copy came from.
+	tagSource = tagPrefix + "source"
+)
+
+// work is what the steps store with a release. Its JSON is a released format.
+type work struct {
+	Blue  *side `json:"blue,omitempty"`
+	Green *side `json:"green,omitempty"`
+	// Leftovers are other groups of the service, to be deleted.
+	Leftovers    []*side       `json:"leftovers,omitempty"`
+	OldTemplates []string      `json:"old_templates,omitempty"`
+	TargetGroups []targetGroup `json:"target_groups,omitempty"`
+	Subnets      []string      `json:"subnets,omitempty"`
+
+	// Pin is the numbered version for a blue whose version floats.
+	Pin *cloud.TemplateRef `json:"pin,omitempty"`
+	// BlueMin is blue's own minimum, to be put back by a rollback.
+	BlueMin int `json:"blue_min,omitempty"`
+	// BlueHealthy is the healthy capacity that blue began with.
+	BlueHealthy int `json:"blue_healthy,omitempty"`
+
+	// Source is the template that was asked for. Green runs it, or Copy of it.
+	Source cloud.TemplateRef `json:"source,omitzero"`
+	Copy   *templateCopy     `json:"copy,omitempty"`
+
+	// Final and Guards are green's settings from the commit on. Final.Desired
+	// counts only with SetDesired.
+	Final      orchestrator.Capacity `json:"final,omitzero"`
+	SetDesired bool                  `json:"set_desired,omitempty"`
+	Guards     cloud.Guards          `json:"guards,omitzero"`
+
+	// Needed is the highest desired capacity of either group so far, and
+	// Proven the highest at which green was seen wholly healthy.
+	Needed int `json:"needed,omitempty"`
+	Proven int `json:"proven,omitempty"`
+	// Launched is when green was first given capacity.
+	Launched time.Time `json:"launched,omitzero"`
+	// Fitted counts the hooks and batches of tags that green has been given.
+	Fitted int `json:"fitted,omitempty"`
+	// LowReads counts the latest reads in a row that found green dying.
+	LowReads int   `json:"low_reads,omitempty"`
+	Watch    watch `json:"watch,omitzero"`
+	// Complaints holds each target group's latest reason for refusing green.
+	Complaints map[string]string `json:"complaints,omitempty"`
+}
+
+// side is one group, and what this release has done to it.
+type side struct {
+	Name string `json:"name"`
+	// HandedOver and Release prove ownership: the ARN of a group that the user
+	// gave us, or the release tag of one that this release makes.
+	HandedOver   string   `json:"handed_over,omitempty"`
+	Release      string   `json:"release,omitempty"`
+	TargetGroups []string `json:"target_groups,omitempty"`
+
+	// Grown is when it was last created, enlarged or attached, or about to be.
+	// For a while after that, reads may show less than there is.
+	Grown   time.Time `json:"grown,omitzero"`
+	Created bool      `json:"created,omitempty"`
+	Seen    bool      `json:"seen,omitempty"`
+	// Missing counts the latest reads in a row that did not list it.
+	Missing int `json:"missing,omitempty"`
+
+	// Asked is the minimum that we last asked for, and Held the last that AWS
+	// is known to have accepted.
+	Asked  int       `json:"asked,omitempty"`
+	Held   int       `json:"held,omitempty"`
+	HeldAt time.Time `json:"held_at,omitzero"`
+
+	// Inherited says that an abandoned release left its minimum raised.
+	Inherited bool `json:"inherited,omitempty"`
+
+	// DetachTried is set before a detach and Detached after it.
+	DetachTried time.Time `json:"detach_tried,omitzero"`
+	Detached    time.Time `json:"detached,omitzero"`
+	// LeftServing says that it had healthy targets when it was detached.
+	LeftServing bool      `json:"left_serving,omitempty"`
+	AttachTried time.Time `json:"attach_tried,omitzero"`
+	Reattached  bool      `json:"reattached,omitempty"`
+
+	// Emptied is when its sizes were set to zero, or it was force-deleted.
+	Emptied time.Time `json:"emptied,omitzero"`
+	// Progressed is the latest sign that its removal is moving.
+	Progressed     time.Time `json:"progressed,omitzero"`
+	DeleteAccepted bool      `json:"delete_accepted,omitempty"`
+	Gone           bool      `json:"gone,omitempty"`
+}
+
+type targetGroup struct {
+	ARN               string        `json:"arn"`
+	Name              string        `json:"name"`
+	Drain             time.Duration `json:"drain_ns"`
+	MinHealthy        int           `json:"min_healthy"`
+	MinHealthyPercent int           `json:"min_healthy_percent,omitempty"`
+	Zonal             bool          `json:"zonal,omitempty"`
+}
+
+type templateCopy struct {
+	Image      string `json:"image"`
+	RootDevice string `json:"root_device,omitempty"`
+	Origin     string `json:"origin"`
+	// Tried is set before the copy is made and Ref after it.
+	Tried time.Time         `json:"tried,omitzero"`
+	Ref   cloud.TemplateRef `json:"ref,omitzero"`
+}
+
+// decodeWork returns empty work for a nil release.
+func decodeWork(r *orchestrator.Release) (*work, error) {
+	var w work
+	if r == nil {
+		return &w, nil
+	}
+	if err := json.Unmarshal(r.Work, &w); err != nil {
+		return nil, orchestrator.Refuse("the record of release %s of %s is damaged (%w): restore it, or delete the item", r.ID, r.Spec.Service, err)
+	}
+	return &w, nil
+}
+
+func (w *work) encode() json.RawMessage {
+	data, _ := json.Marshal(w) // plain data
+	return data
+}
+
+func (w *work) sides() []*side {
+	return slices.DeleteFunc(append([]*side{w.Blue, w.Green}, w.Leftovers...), func(s *side) bool { return s == nil })
+}
+
+func (w *work) greenTemplate() cloud.TemplateRef {
+	if w.Copy != nil {
+		return w.Copy.Ref
+	}
+	return w.Source
+}
+
+func (w *work) targetGroup(arn string) targetGroup {
+	for _, tg := range w.TargetGroups {
+		if tg.ARN == arn {
+			return tg
+		}
+	}
+	return targetGroup{ARN: arn, Name: arn}
+}
+
+func (w *work) longestDrain(s *side) time.Duration {
+	var longest time.Duration
+	for _, arn := range s.TargetGroups {
+		longest = max(longest, w.targetGroup(arn).Drain)
+	}
+	return longest
+}
+
+// owns reports whether a group of this side's name is really this side.
+func (s *side) owns(service string, g *cloud.Group) bool {
+	if s.HandedOver != "" {
+		return g.ARN == s.HandedOver
+	}
+	return g.Tag(tagService) == service && (s.Release == "" || g.Tag(tagRelease) == s.Release)
+}
+
+func groupName(service string, number int) string { return fmt.Sprintf("%s-v%03d", service, number) }
