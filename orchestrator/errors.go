@@ -82,5 +82,5 @@ func classify(err error, release *Release, now time.Time) response {
 
 // backoff grows with the length of the outage, so it needs no counter.
 func backoff(failingFor time.Duration) time.Duration {
-	return min(time.Second+failingFor/4, 10*time.Second)
+	return min(time.Second+(failingFor/4).Truncate(time.Second), 10*time.Second)
 }

@@ -65,7 +65,7 @@ func (h *holder) awaitLease(ctx context.Context, record *Record) (*Record, error
 // handBack lets the next process start at once. If it fails, the lease runs
 // out by itself.
 func (h *holder) handBack(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
+	ctx, cancel := h.Clock.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
 	defer cancel()
 	if record, err := h.Store.Load(ctx, h.service); err == nil && record.Lease.Owner == h.owner {
 		record.Lease.Expires = h.Clock.Now()

@@ -49,7 +49,7 @@ func (r *Run) Write(ctx context.Context, message string, call func(context.Conte
 	if budget <= 0 || r.lookIsOld() {
 		return errOldLook
 	}
-	ctx, cancel := context.WithTimeout(ctx, budget)
+	ctx, cancel := r.holder.Clock.WithTimeout(ctx, budget)
 	defer cancel()
 	began := r.Now()
 	if err := call(ctx); err != nil {
@@ -69,6 +69,10 @@ func (r *Run) Show(snapshot *Snapshot) {
 	}
 	r.holder.lastLook = snapshot
 }
+
+// Shown returns what this process last showed, which is empty at first. It is
+// for display only: no decision may rest on it.
+func (r *Run) Shown() *Snapshot { return r.holder.lastLook }
 
 // Notice tells the user something, once the release has been saved.
 func (r *Run) Notice(message string) {

@@ -26,7 +26,7 @@ func (r *release) copyTemplate(ctx context.Context) (progress, error) {
 	if errors.Is(err, cloud.ErrExists) {
 		var made cloud.Template
 		made, err = r.cloud.Templates.Template(ctx, name, "1")
-		r.Copy.Ref = made.Ref
+		r.Copy.Ref, err = made.Ref, r.tooSoon(r.Copy.Tried, err)
 	}
 	return done, r.tooSoon(r.run.Release.Started, err)
 }
@@ -37,9 +37,14 @@ func (r *release) deleteCopy(ctx context.Context) (progress, error) {
 		return done, nil
 	}
 	made, err := r.cloud.Templates.Template(ctx, r.copyName(), "1")
-	if errors.Is(err, cloud.ErrNotFound) && !(r.Copy.Ref.ID != "" && r.shown(r.Copy.Tried)) && !r.settled(r.Copy.Tried) {
-		r.calls += 2
-		return r.wait(&view{}, later(r.Copy.Tried, r.run.Release.TakenOver).Add(staleFor), "making sure that no launch template is left"), nil
+	sure := r.settled(r.Copy.Tried) || r.Copy.Ref.ID != "" && r.shown(r.Copy.Tried)
+	if errors.Is(err, cloud.ErrNotFound) && !sure {
+		v, err := r.glance(ctx)
+		if err != nil {
+			return again, err
+		}
+		r.calls++
+		return r.wait(v, later(r.Copy.Tried, r.run.Release.TakenOver).Add(staleFor), "making sure that no launch template is left"), nil
 	}
 	if err != nil {
 		return done, ignoreNotFound(err)

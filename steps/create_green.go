@@ -100,7 +100,7 @@ func (r *release) create(ctx context.Context, size int, tags []cloud.Tag) error 
 		if r.passed(r.deadline(staleFor + 10*time.Second)) {
 			return orchestrator.Fail("the name %s was taken by a group that is not this release's: deploy again, which picks a free name", group.Name)
 		}
-		return &cloud.Error{Doing: "tell yet whose group " + group.Name + " is", Kind: cloud.ErrBusy, Reason: "it exists, but AWS does not show it as this release's"}
+		return fmt.Errorf("group %s exists, but AWS does not yet show it as this release's", group.Name)
 	case r.Copy != nil:
 		return r.tooSoon(r.Copy.Tried, err)
 	}

@@ -36,6 +36,9 @@ func (r *release) removeGreen(ctx context.Context) (progress, error) {
 		}
 		return again, err
 	}
+	if waiting := r.awaitLateWrite(v); !waiting.Done {
+		return waiting, nil
+	}
 	if !r.Watch.Broken {
 		return r.removeUnserved(ctx, v, green)
 	}

@@ -38,7 +38,7 @@ func (r *release) drainBlue(ctx context.Context) (progress, error) {
 		return r.wait(now.view, time.Time{}, "%s has %d of %d healthy", r.Green.Name, now.healthy, r.Needed), nil
 	}
 	r.show(now.view, time.Time{}, "%s has drained", r.Blue.Name)
-	return done, nil
+	return r.awaitLateWrite(now.view), nil
 }
 
 // bringBlueBack undoes drainBlue.

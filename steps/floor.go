@@ -3,6 +3,7 @@ package steps
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/cutover/cutover/cloud"
 )
@@ -12,11 +13,15 @@ func (r *release) followBlue(v *view) {
 	before := r.Needed
 	if blue := v.group(r.Blue); blue != nil && !blue.Deleting {
 		r.Needed = max(r.Needed, blue.Desired)
-		if r.minimumIsTheOwners(blue) {
-			r.BlueMin = blue.Min
+		ours := r.Blue.Asked > 0 && (blue.Min == r.Blue.Held || blue.Min == r.Blue.Asked)
+		if blue.Min != r.BlueMin && !ours && !r.mayBePast(blue.Min) {
+			r.PastSizes, r.BlueMin = append(r.PastSizes, r.BlueMin), blue.Min
+		}
+		if r.spec.Capacity == nil && !r.mayBePast(blue.Max) {
+			r.Final.Max = blue.Max
 		}
 		if r.spec.Capacity == nil {
-			r.Final.Min, r.Final.Max = min(r.BlueMin, blue.Max), blue.Max
+			r.Final.Min = min(r.BlueMin, r.Final.Max)
 		}
 	}
 	if green := v.group(r.Green); green != nil {
@@ -28,11 +33,9 @@ func (r *release) followBlue(v *view) {
 	}
 }
 
-// minimumIsTheOwners reports whether someone else has set blue's minimum
-// since the plan was made.
-func (r *release) minimumIsTheOwners(blue *cloud.Group) bool {
-	return r.shown(later(r.Blue.HeldAt, r.run.Release.Started)) &&
-		(r.Blue.Asked == 0 || blue.Min != r.Blue.Held && blue.Min != r.Blue.Asked)
+// mayBePast tells a stale read of blue's limits from a change by its owner.
+func (r *release) mayBePast(size int) bool {
+	return slices.Contains(r.PastSizes, size) && !r.shown(later(r.Blue.HeldAt, r.run.Release.Started))
 }
 
 // holdFloors keeps both groups from scaling in, by their minimum sizes.
@@ -65,6 +68,9 @@ func (r *release) holdGreen(ctx context.Context) error {
 }
 
 func (r *release) hold(ctx context.Context, s *side, change cloud.GroupChange) error {
+	if s == r.Blue && s.Asked > 0 && !slices.Contains(r.PastSizes, s.Asked) {
+		r.PastSizes = append(r.PastSizes, s.Asked)
+	}
 	s.Asked = *change.Min
 	err := r.write(ctx, fmt.Sprintf("holding %s at a minimum of %d", s.Name, s.Asked), func(ctx context.Context) error {
 		return r.cloud.Groups.Update(ctx, s.Name, change)

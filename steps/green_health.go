@@ -79,9 +79,17 @@ func (r *release) awaitCapacity(ctx context.Context, now reading) (progress, err
 	return r.wait(now.view, deadline, "%s has %d of %d healthy", r.Green.Name, now.healthy, r.Needed), nil
 }
 
+// mostReplaced bounds the size of the record.
+const mostReplaced = 50
+
 // noteComplaints remembers reasons: when Auto Scaling keeps replacing broken
 // instances, the last look may find only new ones.
 func (r *release) noteComplaints(v *view, green *cloud.Group) {
+	for _, instance := range green.Instances {
+		if !instance.Healthy && len(r.Replaced) < mostReplaced && !slices.Contains(r.Replaced, instance.ID) {
+			r.Replaced = append(r.Replaced, instance.ID)
+		}
+	}
 	for _, arn := range r.Green.TargetGroups {
 		for _, instance := range green.Instances {
 			for _, target := range v.targets[arn][instance.ID] {
@@ -104,7 +112,10 @@ func (r *release) fail(ctx context.Context, v *view, format string, args ...any)
 	for _, arn := range r.Green.TargetGroups {
 		lines = append(lines, fmt.Sprintf("target group %s: %s", r.targetGroup(arn).Name, r.describeTargets(v, green, arn)))
 	}
-	if slices.ContainsFunc(green.Instances, func(i cloud.Instance) bool { return i.Lifecycle == cloud.PendingWait }) {
+	if len(r.Replaced) > 0 {
+		lines = append(lines, fmt.Sprintf("Auto Scaling replaced at least %d of its instances as unhealthy; if they boot slowly, the group's health check grace period is too short", len(r.Replaced)))
+	}
+	if len(instancesIn(green, cloud.PendingWait)) > 0 {
 		lines = append(lines, "an instance was still waiting for its launch hook to be completed")
 	}
 	// Launches explain only missing instances. Failing to read them must not delay a rollback.
@@ -141,7 +152,7 @@ func (r *release) describeTargets(v *view, green *cloud.Group, arn string) strin
 }
 
 func describeTarget(t cloud.Target) string {
-	if t.Reason == "" {
+	if t.Reason == "" || t.State == cloud.TargetDraining {
 		return t.State
 	}
 	return fmt.Sprintf("%s (%s)", t.State, strings.TrimSuffix(t.Reason+": "+t.Description, ": "))

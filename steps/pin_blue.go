@@ -37,7 +37,7 @@ func (r *release) pinBlue(ctx context.Context) (progress, error) {
 // restoreBlueMinimum undoes pinBlue. The version stays pinned: floating again,
 // blue could launch the very version that has just failed.
 func (r *release) restoreBlueMinimum(ctx context.Context) (progress, error) {
-	v, err := r.lookAtGroups(ctx)
+	v, err := r.glance(ctx)
 	if err != nil {
 		return again, err
 	}
@@ -51,6 +51,9 @@ func (r *release) restoreBlueMinimum(ctx context.Context) (progress, error) {
 		return r.wait(v, r.Blue.Grown.Add(staleFor), "waiting for AWS to show %s", r.Blue.Name), nil
 	case r.Blue.Asked == 0 && !r.Blue.Inherited:
 		return done, nil
+	}
+	if waiting := r.awaitLateWrite(v); !waiting.Done {
+		return waiting, nil
 	}
 	r.followBlue(v)
 	// A read that shows the old minimum may be stale, so write regardless.

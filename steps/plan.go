@@ -82,7 +82,7 @@ func (e *estate) checkCaughtUp(now time.Time) error {
 	if current {
 		return nil
 	}
-	return &cloud.Error{Doing: "plan yet", Kind: cloud.ErrBusy, Reason: fmt.Sprintf("AWS does not show %s as the last release left it", live.Group)}
+	return fmt.Errorf("AWS does not yet show %s as the last release left it", live.Group)
 }
 
 func (p *planner) takeBlue(ctx context.Context) error {
@@ -224,6 +224,9 @@ func (p *planner) chooseSizes() {
 			w.BlueMin, w.Final.Min, w.Guards = p.earlier.Final.Min, p.earlier.Final.Min, p.earlier.Guards
 		}
 		w.Needed, w.SetDesired = p.blue.Desired, p.blue.Desired == 0
+		if known := p.knownSide(p.blue); known != nil && known.Asked > 0 && p.now.Sub(p.record.Release.Ended) < staleFor {
+			w.PastSizes = []int{known.Asked}
+		}
 	}
 	if asked := p.spec.Capacity; asked != nil {
 		w.Final = *asked

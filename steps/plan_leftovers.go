@@ -93,7 +93,7 @@ func (e *estate) checkSettled(now time.Time) error {
 	unseenGreen := w.Green != nil && !w.Green.Gone && !w.Green.Grown.IsZero() && e.view.group(w.Green) == nil
 	unseenCopy := w.Copy != nil && !w.Copy.Tried.IsZero() && w.Green.Grown.IsZero() && e.record.Release.Unfinished()
 	if (unseenGreen || unseenCopy) && now.Sub(lastWrite) < staleFor {
-		return &cloud.Error{Doing: "plan yet", Kind: cloud.ErrBusy, Reason: "AWS may not show all that the last release made"}
+		return errors.New("AWS may not yet show all that the last release made")
 	}
 	return nil
 }

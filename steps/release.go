@@ -31,6 +31,18 @@ var (
 // it. AWS publishes no bound; this is twice the longest that we test with.
 const staleFor = 20 * time.Second
 
+// lateBy is how long after a take-over a write of the earlier holder may land.
+const lateBy = 10 * time.Second
+
+// awaitLateWrite goes before a step's last word on something that the earlier
+// holder may have been writing too.
+func (r *release) awaitLateWrite(v *view) progress {
+	if until := r.run.Release.TakenOver.Add(lateBy); !r.now().After(until) {
+		return r.wait(v, until, "giving a last call of the earlier process time to land")
+	}
+	return done
+}
+
 func (r *release) keep() { r.run.Release.Work = r.encode() }
 
 func (r *release) close() {
@@ -55,10 +67,11 @@ func (r *release) shown(t time.Time) bool { return r.now().Sub(t) >= staleFor }
 // settled is shown for a write that an earlier holder may have had in flight.
 func (r *release) settled(t time.Time) bool { return r.shown(t) && r.shown(r.run.Release.TakenOver) }
 
-// tooSoon keeps "not found" from counting against something made at t.
+// tooSoon keeps "not found" from counting against something made at t: it
+// returns a plain error, which is retried.
 func (r *release) tooSoon(t time.Time, err error) error {
 	if errors.Is(err, cloud.ErrNotFound) && !r.shown(t) {
-		return &cloud.Error{Doing: "go on yet", Kind: cloud.ErrBusy, Reason: err.Error()}
+		return errors.New(err.Error() + " (AWS may not show it yet)")
 	}
 	return err
 }

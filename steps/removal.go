@@ -87,7 +87,7 @@ func (r *release) clearTheWay(ctx context.Context, s *side, g *cloud.Group) erro
 
 // awaitRemoval is finishRemoval with the cheaper look that is enough for it.
 func (r *release) awaitRemoval(ctx context.Context, s *side) (progress, error) {
-	v, err := r.lookAtGroups(ctx)
+	v, err := r.glance(ctx)
 	if err != nil {
 		return again, err
 	}

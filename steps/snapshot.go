@@ -17,9 +17,30 @@ func (r *release) snapshot(v *view) *orchestrator.Snapshot {
 		if g == nil {
 			continue
 		}
-		snapshot.Groups = append(snapshot.Groups, v.describe(g, r.role(s.Name), s.TargetGroups))
+		state := v.describe(g, r.role(s.Name), s.TargetGroups)
+		if v.targets == nil && len(s.TargetGroups) > 0 && !s.ending() {
+			keepHealth(&state, r.run.Shown())
+		}
+		snapshot.Groups = append(snapshot.Groups, state)
 	}
 	return snapshot
+}
+
+// keepHealth fills in what a look at the groups alone did not read.
+func keepHealth(state *orchestrator.GroupState, shown *orchestrator.Snapshot) {
+	for _, earlier := range shown.Groups {
+		if earlier.Name != state.Name {
+			continue
+		}
+		state.Healthy, state.Traffic = earlier.Healthy, earlier.Traffic
+		targets := map[string][]orchestrator.TargetState{}
+		for _, instance := range earlier.Instances {
+			targets[instance.ID] = instance.Targets
+		}
+		for i := range state.Instances {
+			state.Instances[i].Targets = targets[state.Instances[i].ID]
+		}
+	}
 }
 
 func (w *work) role(group string) string {

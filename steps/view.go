@@ -95,6 +95,15 @@ func (r *release) look(ctx context.Context) (*view, error) {
 	return v, nil
 }
 
+// glance is look without the targets, for waits that do not depend on them.
+// They are read once all the same, so that there is something to show.
+func (r *release) glance(ctx context.Context) (*view, error) {
+	if len(r.run.Shown().Groups) == 0 && !r.shown(r.run.Release.TakenOver) {
+		return r.look(ctx)
+	}
+	return r.lookAtGroups(ctx)
+}
+
 // gone reports whether a group that the view lacks really does not exist.
 func (r *release) gone(v *view, s *side) bool {
 	if v.group(s) != nil {

@@ -33,6 +33,8 @@ type work struct {
 	Pin *cloud.TemplateRef `json:"pin,omitempty"`
 	// BlueMin is blue's own minimum, to be put back by a rollback.
 	BlueMin int `json:"blue_min,omitempty"`
+	// PastSizes holds limits that blue has had, which a stale read may show.
+	PastSizes []int `json:"past_sizes,omitempty"`
 	// BlueHealthy is the healthy capacity that blue began with.
 	BlueHealthy int `json:"blue_healthy,omitempty"`
 
@@ -57,8 +59,10 @@ type work struct {
 	// LowReads counts the latest reads in a row that found green dying.
 	LowReads int   `json:"low_reads,omitempty"`
 	Watch    watch `json:"watch,omitzero"`
-	// Complaints holds each target group's latest reason for refusing green.
+	// Complaints holds each target group's first reason for refusing green.
 	Complaints map[string]string `json:"complaints,omitempty"`
+	// Replaced lists the first instances that Auto Scaling found unhealthy.
+	Replaced []string `json:"replaced,omitempty"`
 }
 
 // side is one group, and what this release has done to it.

@@ -1,0 +1,83 @@
+// Package command holds what the real command line and the scenarios' share:
+// the flags of deploy, and the exit codes.
+package command
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cutover/cutover"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+// Deploy is the argument and flags of deploy.
+type Deploy struct {
+	Service        string        `arg:"" help:"The name that outlives each group. Groups are named SERVICE-v001, SERVICE-v002 and so on."`
+	From           string        `placeholder:"GROUP" help:"The group to take over. Ignored once the service has a live group."`
+	LaunchTemplate string        `placeholder:"NAME|ID[:VERSION]" help:"What the new group runs; without a version, the latest. Default: what the old one runs."`
+	AMI            string        `name:"ami" placeholder:"ID" help:"Run that template with this image. Your template is copied, never changed."`
+	Capacity       string        `placeholder:"MIN:DESIRED:MAX" help:"The group's size. Needed only for a service's first group."`
+	Subnets        []string      `placeholder:"ID" help:"The group's subnets. Needed only for a service's first group."`
+	TargetGroups   []string      `placeholder:"NAME|ARN" help:"The group's target groups. Needed only for a service's first group."`
+	HealthTimeout  time.Duration `default:"5m" help:"How long the new group has to become healthy."`
+	Bake           time.Duration `default:"30s" help:"How long it must stay healthy before the old one is detached."`
+	Settle         time.Duration `default:"120s" help:"How long old routing may outlive a change. With shared target groups, 10s of it at most is waited, during the drain."`
+	Lease          time.Duration `default:"30s" help:"How long a dead process keeps others from going on; at least 3s."`
+	Force          bool          `help:"Replace the group even if it already runs what is asked for."`
+}
+
+// Spec turns the flags into a release's settings.
+func (d *Deploy) Spec() (cutover.Spec, error) {
+	spec := cutover.Spec{
+		Service: d.Service, From: strings.TrimSpace(d.From), LaunchTemplate: strings.TrimSpace(d.LaunchTemplate), AMI: strings.TrimSpace(d.AMI),
+		Subnets: tidy(d.Subnets), TargetGroups: tidy(d.TargetGroups),
+		HealthTimeout: d.HealthTimeout, Bake: d.Bake, Settle: d.Settle, Lease: d.Lease, Force: d.Force,
+	}
+	if d.Capacity != "" {
+		capacity, err := orchestrator.ParseCapacity(d.Capacity)
+		if err != nil {
+			return spec, orchestrator.Refuse("--capacity %w", err)
+		}
+		spec.Capacity = &capacity
+	}
+	return spec, nil
+}
+
+// tidy forgives "a, b," in a list.
+func tidy(items []string) []string {
+	var kept []string
+	for _, item := range items {
+		kept = append(kept, strings.TrimSpace(item))
+	}
+	return slices.DeleteFunc(kept, func(item string) bool { return item == "" })
+}
+
+// The exit codes.
+const (
+	Done = iota
+	Resumable
+	Refused
+	RolledBack
+	NeedsPerson
+	Busy
+)
+
+// ExitCode is the exit code for a command's error.
+func ExitCode(err error) int {
+	switch {
+	case err == nil:
+		return Done
+	case errors.Is(err, cutover.ErrRefused):
+		return Refused
+	case errors.Is(err, cutover.ErrRolledBack):
+		return RolledBack
+	case errors.Is(err, cutover.ErrNeedsPerson):
+		return NeedsPerson
+	case errors.Is(err, cutover.ErrBusy):
+		return Busy
+	default:
+		return Resumable
+	}
+}

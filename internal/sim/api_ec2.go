@@ -1,0 +1,225 @@
+package sim
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Template is a launch template.
+type Template struct {
+	ID, Name string
+	Tags     map[string]string
+
+	versions    []*node
+	created     time.Time
+	clientToken string
+	deleted     bool
+}
+
+// AddTemplate adds a template with no version yet.
+func (w *World) AddTemplate(name string) *Template {
+	t := &Template{ID: w.newID("lt-"), Name: name, Tags: map[string]string{}}
+	w.Templates = append(w.Templates, t)
+	return t
+}
+
+// AddVersion adds a version with that image: an id, or resolve:ssm:PARAMETER.
+func (t *Template) AddVersion(image string) {
+	t.versions = append(t.versions, parseQuery(map[string][]string{
+		"ImageId": {image}, "InstanceType": {"t3.micro"}, "SecurityGroupId.1": {"sg-0000000a"}, "UserData": {UserData},
+		"BlockDeviceMapping.1.DeviceName": {"/dev/sdf"}, "BlockDeviceMapping.1.Ebs.SnapshotId": {"snap-0000000a"},
+	}))
+}
+
+// UserData is in every version that AddVersion makes. It stands for a secret.
+const UserData = "cGFzc3dvcmQ9aHVudGVyMg=="
+
+// Versions is the number of the template's versions.
+func (t *Template) Versions() int { return len(t.versions) }
+
+// Template returns the one with that name or id, or nil.
+func (w *World) Template(nameOrID string) *Template {
+	return find(w.Templates, func(t *Template) bool { return t.Name == nameOrID || t.ID == nameOrID })
+}
+
+// DeleteTemplate deletes it even while a group uses it, as AWS does.
+func (w *World) DeleteTemplate(t *Template) {
+	w.tell(Happening{Kind: TemplateDeleting, Template: t})
+	t.deleted = true
+	w.Templates = slices.DeleteFunc(w.Templates, func(other *Template) bool { return other == t })
+}
+
+// LaunchesImage is the image that the group would launch now, or "" if its template is gone.
+func (w *World) LaunchesImage(g *Group) string {
+	if g.Template.deleted {
+		return ""
+	}
+	return w.imageOf(g.Template, g.Template.resolve(g.Version))
+}
+
+// resolve returns 0 for a version that does not exist.
+func (t *Template) resolve(version string) int {
+	switch n, _ := strconv.Atoi(version); {
+	case version == "$Latest":
+		return len(t.versions)
+	case version == "$Default", version == "":
+		return 1
+	case n >= 1 && n <= len(t.versions):
+		return n
+	default:
+		return 0
+	}
+}
+
+// HasVersion reports whether a version number or alias exists.
+func (t *Template) HasVersion(version string) bool { return t.resolve(version) > 0 }
+
+func (w *World) imageOf(t *Template, version int) string {
+	image := t.versions[version-1].str("ImageId")
+	if parameter, isAlias := strings.CutPrefix(image, "resolve:ssm:"); isAlias {
+		return w.Parameters[parameter]
+	}
+	return image
+}
+
+// visibleTemplate hides a new template from stale reads.
+func (w *World) visibleTemplate(id, name string) (*Template, *fault) {
+	if id != "" && name != "" {
+		return nil, refuse("InvalidParameterCombination", "Specify either the launch template ID or its name, not both.")
+	}
+	t := find(w.Templates, func(t *Template) bool { return t.ID == id || t.Name == name })
+	switch {
+	case t != nil && w.recall(templateKey+t.ID, func() *node { return &node{} }) != nil:
+		return t, nil
+	case id != "":
+		return nil, refuse("InvalidLaunchTemplateId.NotFound", "The specified launch template, with template ID %s, does not exist.", id)
+	default:
+		return nil, refuse("InvalidLaunchTemplateName.NotFoundException", "The specified launch template, with template name %s, does not exist.", name)
+	}
+}
+
+func describeTemplate(name string, t *Template) *node {
+	return branch(name, leaf("launchTemplateId", t.ID), leaf("launchTemplateName", t.Name), leaf("createTime", t.created),
+		leaf("defaultVersionNumber", 1), leaf("latestVersionNumber", len(t.versions)),
+		list("tagSet", slices.Sorted(maps.Keys(t.Tags)), func(key string) *node { return member(leaf("key", key), leaf("value", t.Tags[key])) }))
+}
+
+// asResponse renames a request's fields as EC2's responses have them: imageId
+// for ImageId, and securityGroupIdSet for the list SecurityGroupId.
+func asResponse(n *node) *node {
+	name := strings.ToLower(n.name[:1]) + n.name[1:]
+	if len(n.children) > 0 && n.children[0].isItem() {
+		name += "Set"
+	}
+	response := list(name, n.children, asResponse)
+	response.text = n.text
+	return response
+}
+
+var templateName = regexp.MustCompile(`^[a-zA-Z0-9().\-/_]{3,128}$`)
+
+var ec2Actions = map[string]queryAction{
+	"DescribeLaunchTemplates": func(w *World, in *node) ([]*node, *fault) {
+		if id, name := in.str("LaunchTemplateId", "1"), in.str("LaunchTemplateName", "1"); id+name != "" {
+			t, failed := w.visibleTemplate(id, name)
+			if failed != nil {
+				return nil, failed
+			}
+			return []*node{branch("launchTemplates", describeTemplate("member", t))}, nil
+		}
+		var found []*node
+		for _, t := range w.Templates {
+			if _, hidden := w.visibleTemplate(t.ID, ""); hidden == nil && passes(in.get("Filter"), "Value", t.Tags) {
+				found = append(found, describeTemplate("member", t))
+			}
+		}
+		found, next, failed := w.page(found, in, "MaxResults", 200, 200)
+		return []*node{{name: "launchTemplates", children: found}, when(next != nil, leaf("nextToken", next.str()))}, failed
+	},
+
+	"DescribeLaunchTemplateVersions": func(w *World, in *node) ([]*node, *fault) {
+		t, failed := w.visibleTemplate(in.str("LaunchTemplateId"), in.str("LaunchTemplateName"))
+		if failed != nil {
+			return nil, failed
+		}
+		asked := in.str("LaunchTemplateVersion", "1")
+		version := t.resolve(asked)
+		if version == 0 {
+			return nil, refuse("InvalidLaunchTemplateId.VersionNotFound", "Could not find launch template version %s for template %s.", asked, t.ID)
+		}
+		data := list("launchTemplateData", t.versions[version-1].children, asResponse)
+		if in.str("ResolveAlias") == "true" {
+			data.put(leaf("imageId", w.imageOf(t, version)))
+		}
+		return []*node{branch("launchTemplateVersionSet",
+			member(leaf("launchTemplateId", t.ID), leaf("launchTemplateName", t.Name), leaf("versionNumber", version), data))}, nil
+	},
+
+	"CreateLaunchTemplate": func(w *World, in *node) ([]*node, *fault) {
+		name, token := in.str("LaunchTemplateName"), in.str("ClientToken")
+		t := w.Template(name)
+		switch {
+		case !templateName.MatchString(name):
+			return nil, refuse("InvalidLaunchTemplateName.MalformedException", "A launch template name must be between 3 and 128 characters, and may contain letters, numbers, and the following characters: - ( ) . / _.")
+		case len(token) > 128:
+			return nil, refuse("InvalidParameterValue", "The client token is longer than 128 characters.")
+		case t != nil && (token == "" || token != t.clientToken):
+			return nil, refuse("InvalidLaunchTemplateName.AlreadyExistsException", "Launch template name already in use.")
+		case t == nil:
+			t = w.AddTemplate(name)
+			t.versions, t.created, t.clientToken = []*node{branch("", in.get("LaunchTemplateData").items()...)}, w.now, token
+			for _, tag := range in.get("TagSpecification", "1", "Tag").items() {
+				t.Tags[tag.str("Key")] = tag.str("Value")
+			}
+			w.remember(templateKey+t.ID, nil)
+		}
+		return []*node{describeTemplate("launchTemplate", t)}, nil
+	},
+
+	"DeleteLaunchTemplate": func(w *World, in *node) ([]*node, *fault) {
+		t, failed := w.visibleTemplate(in.str("LaunchTemplateId"), in.str("LaunchTemplateName"))
+		if failed != nil {
+			return nil, failed
+		}
+		w.DeleteTemplate(t)
+		return []*node{describeTemplate("launchTemplate", t)}, nil
+	},
+
+	"DescribeImages": func(w *World, in *node) ([]*node, *fault) {
+		id := in.str("ImageId", "1")
+		if w.Images[id] == nil {
+			return nil, refuse("InvalidAMIID.NotFound", "The image id '[%s]' does not exist", id)
+		}
+		return []*node{branch("imagesSet", member(leaf("imageId", id), leaf("imageState", "available"), leaf("rootDeviceName", "/dev/xvda")))}, nil
+	},
+}
+
+// passes applies tag filters. EC2 and Auto Scaling name the list of values differently.
+func passes(filters *node, valuesName string, tags map[string]string) bool {
+	return !slices.ContainsFunc(filters.items(), func(filter *node) bool {
+		return !slices.ContainsFunc(filter.strs(valuesName), func(wanted string) bool {
+			if key, byValue := strings.CutPrefix(filter.str("Name"), "tag:"); byValue {
+				value, has := tags[key]
+				return has && value == wanted
+			}
+			_, has := tags[wanted]
+			return has && filter.str("Name") == "tag-key"
+		})
+	})
+}
+
+// ImageOfVersion is the image of NAME or NAME:VERSION, or "" if there is none.
+func (w *World) ImageOfVersion(nameAndVersion string) string {
+	name, version, hasVersion := strings.Cut(nameAndVersion, ":")
+	if !hasVersion {
+		version = "$Latest"
+	}
+	if t := w.Template(name); t != nil && t.HasVersion(version) {
+		return w.imageOf(t, t.resolve(version))
+	}
+	return ""
+}

@@ -1,0 +1,334 @@
+package sim
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+var autoScalingActions = map[string]queryAction{
+	"DescribeAutoScalingGroups":          describeGroups,
+	"DescribeTrafficSources":             describeTrafficSources,
+	"DescribeLifecycleHooks":             reads(describeHooks),
+	"DescribeScalingActivities":          reads(describeActivities),
+	"DescribePolicies":                   reads(describePolicies),
+	"DescribeScheduledActions":           describeNone("ScheduledUpdateGroupActions"),
+	"DescribeNotificationConfigurations": describeNone("NotificationConfigurations"),
+
+	"CreateAutoScalingGroup": createGroup,
+	"UpdateAutoScalingGroup": writes(updateGroup),
+	"DeleteAutoScalingGroup": writes(deleteGroup),
+	"AttachTrafficSources":   writes(attachSources),
+	"DetachTrafficSources":   writes(detachSources),
+	"PutLifecycleHook":       writes(putHook),
+	"DeleteLifecycleHook":    writes(deleteHook),
+	"SetInstanceProtection":  writes(setProtection),
+	"ResumeProcesses":        writes(resumeProcesses),
+	"DeleteWarmPool":         writes(deleteWarmPool),
+	"CreateOrUpdateTags":     putTags,
+}
+
+const (
+	launchingTransition   = "autoscaling:EC2_INSTANCE_LAUNCHING"
+	terminatingTransition = "autoscaling:EC2_INSTANCE_TERMINATING"
+)
+
+func noGroup(name string) *fault {
+	return invalid("AutoScalingGroup name not found - AutoScalingGroup '%s' not found", name)
+}
+
+func reads(action func(*World, *Group, *node) ([]*node, *fault)) queryAction {
+	return func(w *World, in *node) ([]*node, *fault) {
+		g := w.Group(in.str("AutoScalingGroupName"))
+		if g == nil {
+			return nil, noGroup(in.str("AutoScalingGroupName"))
+		}
+		return action(w, g, in)
+	}
+}
+
+// A change checks a request and returns what carries it out, so that a
+// refused call changes nothing.
+type change func(*World, *Group, *node) (func(), *fault)
+
+func writes(check change) queryAction {
+	return reads(func(w *World, g *Group, in *node) ([]*node, *fault) {
+		if g.Deleting && in.str("Action") != "DeleteAutoScalingGroup" {
+			return nil, invalid("AutoScalingGroup %s is pending delete.", g.Name)
+		}
+		apply, failed := check(w, g, in)
+		if failed != nil {
+			return nil, failed
+		}
+		var touched []*TargetGroup
+		for _, a := range g.attachments {
+			touched = append(touched, a.targetGroup)
+		}
+		w.beforeWrite(g.Name, touched)
+		w.tell(Happening{Kind: GroupWritten, Group: g})
+		apply()
+		w.reconcile(g)
+		return nil, nil
+	})
+}
+
+var groupName = regexp.MustCompile(`^[!-9;-~]{1,255}$`)
+
+func createGroup(w *World, in *node) ([]*node, *fault) {
+	g := &Group{Name: in.str("AutoScalingGroupName"), Min: in.number("MinSize", 0), Max: in.number("MaxSize", 0), Tags: map[string]Tag{}}
+	g.Desired = in.number("DesiredCapacity", g.Min)
+	switch old := w.Group(g.Name); {
+	case !groupName.MatchString(g.Name):
+		return nil, invalid("AutoScalingGroupName is not valid")
+	case old != nil && old.Deleting:
+		return nil, refuse("AlreadyExists", "AutoScalingGroup by this name already exists - A group with the name %s already exists and is pending delete", g.Name)
+	case old != nil:
+		return nil, refuse("AlreadyExists", "AutoScalingGroup by this name already exists - A group with the name %s already exists", g.Name)
+	case in.get("AvailabilityZones") != nil && in.get("AvailabilityZoneIds") != nil:
+		return nil, invalid("AvailabilityZones and AvailabilityZoneIds cannot be specified together")
+	case in.get("TargetGroupARNs") != nil && in.get("TrafficSources") != nil:
+		return nil, invalid("TargetGroupARNs and TrafficSources cannot be specified together")
+	case in.str("VPCZoneIdentifier") == "" && in.get("AvailabilityZones") == nil:
+		return nil, invalid("At least one Availability Zone or VPC Subnet is required.")
+	}
+	for subnet := range strings.FieldsFuncSeq(in.str("VPCZoneIdentifier"), func(r rune) bool { return r == ',' }) {
+		if !slices.Contains(Subnets, subnet) {
+			return nil, invalid("The subnet ID '%s' does not exist", subnet)
+		}
+	}
+	targetGroups, failed := w.sources(in)
+	if failed == nil {
+		g.Template, g.Version, failed = w.launchSpec(in)
+	}
+	for _, failed := range []*fault{failed, checkSizes(g.Min, g.Desired, g.Max), checkTags(g, in)} {
+		if failed != nil {
+			return nil, failed
+		}
+	}
+	applyTags(g, in)
+	w.beforeWrite(g.Name, targetGroups)
+	w.insertGroup(g, in, targetGroups)
+	w.tell(Happening{Kind: GroupCreated, Group: g})
+	w.reconcile(g)
+	return nil, nil
+}
+
+func (w *World) launchSpec(in *node) (*Template, string, *fault) {
+	spec, mixed := in.get("LaunchTemplate"), in.get("MixedInstancesPolicy", "LaunchTemplate", "LaunchTemplateSpecification")
+	if (spec == nil) == (mixed == nil) {
+		return nil, "", invalid("Valid requests must contain either LaunchTemplate, LaunchConfigurationName, InstanceId or MixedInstancesPolicy parameter.")
+	}
+	if spec == nil {
+		spec = mixed
+	}
+	id, name := spec.str("LaunchTemplateId"), spec.str("LaunchTemplateName")
+	if (id == "") == (name == "") {
+		return nil, "", invalid("Valid requests must contain either launchTemplateId or LaunchTemplateName")
+	}
+	t, failed := w.visibleTemplate(id, name)
+	if failed != nil {
+		return nil, "", invalid("You must use a valid fully-formed launch template. %s", failed.message)
+	}
+	if !t.HasVersion(spec.str("Version")) {
+		return nil, "", invalid("You must use a valid fully-formed launch template. The specified launch template version does not exist.")
+	}
+	return t, spec.str("Version"), nil
+}
+
+func checkSizes(least, desired, most int) *fault {
+	if least < 0 || least > desired || desired > most {
+		return invalid("Desired capacity:%d must be between the specified min size:%d and max size:%d", desired, least, most)
+	}
+	return nil
+}
+
+func updateGroup(w *World, g *Group, in *node) (func(), *fault) {
+	least, most := in.number("MinSize", g.Min), in.number("MaxSize", g.Max)
+	desired := in.number("DesiredCapacity", min(max(g.Desired, least), most))
+	template, version, failed := g.Template, g.Version, checkSizes(least, desired, most)
+	if failed == nil && (in.get("LaunchTemplate") != nil || in.get("MixedInstancesPolicy") != nil) {
+		template, version, failed = w.launchSpec(in)
+	}
+	return func() {
+		if most == 0 && g.Max > 0 {
+			w.tell(Happening{Kind: GroupEmptying, Group: g})
+		}
+		if in.get("LaunchTemplate") != nil {
+			g.settings.children = slices.DeleteFunc(slices.Clone(g.settings.children), func(n *node) bool { return n.name == "MixedInstancesPolicy" })
+		}
+		g.keepSettings(in)
+		g.Min, g.Desired, g.Max, g.Template, g.Version = least, desired, most, template, version
+	}, failed
+}
+
+func deleteGroup(w *World, g *Group, in *node) (func(), *fault) {
+	force, protection := in.str("ForceDelete") == "true", g.settings.str("DeletionProtection")
+	switch {
+	case protection == "prevent-all-deletion", force && protection == "prevent-force-deletion":
+		return nil, invalid("The Auto Scaling group has deletion protection set to %s.", protection)
+	case force && g.retains():
+		return nil, invalid("You can't force delete a group whose instance lifecycle policy has TerminateHookAbandon set to retain.")
+	case force:
+		return func() { w.ForceDelete(g) }, nil
+	case slices.ContainsFunc(g.Instances, func(i *Instance) bool { return i.Lifecycle != inService && i.Lifecycle != standby }):
+		return nil, refuse("ScalingActivityInProgress", "You cannot delete an AutoScalingGroup while there are scaling activities in progress for that group.")
+	case len(g.Instances) > 0, g.WarmPool:
+		return nil, refuse("ResourceInUse", "You cannot delete an AutoScalingGroup while there are instances or pending Spot instance request(s) still in the group.")
+	}
+	return func() {
+		w.tell(Happening{Kind: GroupDeleting, Group: g})
+		g.Deleting = true
+	}, nil
+}
+
+func (w *World) sources(in *node) ([]*TargetGroup, *fault) {
+	var targetGroups []*TargetGroup
+	for _, source := range in.get("TrafficSources").items() {
+		tg := w.TargetGroup(source.str("Identifier"))
+		if tg == nil || tg.ARN != source.str("Identifier") {
+			return nil, invalid("Provided Target Groups may not be valid. Please ensure they exist and try again.")
+		}
+		targetGroups = append(targetGroups, tg)
+	}
+	if len(targetGroups) > 10 && in.str("Action") != "CreateAutoScalingGroup" {
+		return nil, invalid("Trying to update too many Load Balancers/Target Groups at once. The limit is 10")
+	}
+	return targetGroups, nil
+}
+
+func (g *Group) attachment(tg *TargetGroup) *attachment {
+	return find(g.attachments, func(a *attachment) bool { return a.targetGroup == tg })
+}
+
+func attachSources(w *World, g *Group, in *node) (func(), *fault) {
+	targetGroups, failed := w.sources(in)
+	leaving := func(tg *TargetGroup) bool { return g.attachment(tg) != nil && g.attachment(tg).removing }
+	if w.Unverified.Reattach == ReattachRefused && slices.ContainsFunc(targetGroups, leaving) {
+		failed = invalid("The traffic source is being removed from the group.")
+	}
+	return func() {
+		for _, tg := range targetGroups {
+			if g.attachment(tg) == nil || leaving(tg) && w.Unverified.Reattach == ReattachWorks {
+				w.Attach(g, tg)
+			}
+		}
+	}, failed
+}
+
+func detachSources(w *World, g *Group, in *node) (func(), *fault) {
+	targetGroups, failed := w.sources(in)
+	if slices.ContainsFunc(targetGroups, func(tg *TargetGroup) bool { return g.attachment(tg) == nil || g.attachment(tg).removing }) {
+		failed = invalid("Trying to remove Target Groups that are not part of the group")
+	}
+	return func() {
+		for _, tg := range targetGroups {
+			w.detach(g, g.attachment(tg))
+		}
+	}, failed
+}
+
+func putHook(_ *World, g *Group, in *node) (func(), *fault) {
+	hook := Hook{
+		Name: in.str("LifecycleHookName"), OnLaunch: in.str("LifecycleTransition") == launchingTransition,
+		Timeout: time.Duration(in.number("HeartbeatTimeout", 3600)) * time.Second, Continues: in.str("DefaultResult") == "CONTINUE",
+		extras: []*node{in.get("NotificationTargetARN"), in.get("RoleARN"), in.get("NotificationMetadata")},
+	}
+	if hook.Timeout < 30*time.Second || hook.Timeout > 2*time.Hour {
+		return nil, invalid("HeartbeatTimeout must be between 30 and 7200")
+	}
+	return func() {
+		if i := slices.IndexFunc(g.Hooks, func(h Hook) bool { return h.Name == hook.Name }); i >= 0 {
+			g.Hooks[i] = hook
+		} else {
+			g.Hooks = append(g.Hooks, hook)
+		}
+	}, nil
+}
+
+func deleteHook(w *World, g *Group, in *node) (func(), *fault) {
+	i := slices.IndexFunc(g.Hooks, func(h Hook) bool { return h.Name == in.str("LifecycleHookName") })
+	if i < 0 {
+		return nil, invalid("No Lifecycle Hook found with name %s for group %s", in.str("LifecycleHookName"), g.Name)
+	}
+	return func() {
+		onLaunch := g.Hooks[i].OnLaunch
+		g.Hooks = slices.Delete(g.Hooks, i, i+1)
+		for _, instance := range g.Instances {
+			if onLaunch && instance.Lifecycle == pendingWait {
+				w.abandonLaunch(instance, "ABANDON Result")
+			}
+		}
+	}, nil
+}
+
+func setProtection(_ *World, g *Group, in *node) (func(), *fault) {
+	ids := in.strs("InstanceIds")
+	if len(ids) > 50 {
+		return nil, invalid("The number of instance ids that may be passed in is limited to 50")
+	}
+	var instances []*Instance
+	for _, id := range ids {
+		instance := find(g.Instances, func(i *Instance) bool { return i.ID == id && !i.Ended })
+		if instance == nil {
+			return nil, invalid("The instance %s is not part of Auto Scaling group %s.", id, g.Name)
+		}
+		instances = append(instances, instance)
+	}
+	return func() {
+		for _, instance := range instances {
+			instance.Protected = in.str("ProtectedFromScaleIn") == "true"
+		}
+	}, nil
+}
+
+func resumeProcesses(_ *World, g *Group, in *node) (func(), *fault) {
+	names := in.strs("ScalingProcesses")
+	return func() {
+		g.Suspended = slices.DeleteFunc(g.Suspended, func(name string) bool { return len(names) == 0 || slices.Contains(names, name) })
+	}, nil
+}
+
+func deleteWarmPool(_ *World, g *Group, _ *node) (func(), *fault) {
+	if !g.WarmPool {
+		return nil, invalid("No warm pool found for Auto Scaling group %s", g.Name)
+	}
+	return func() { g.WarmPool = false }, nil
+}
+
+func putTags(w *World, in *node) ([]*node, *fault) {
+	in.put(leaf("AutoScalingGroupName", in.str("Tags", "1", "ResourceId")))
+	return writes(func(_ *World, g *Group, in *node) (func(), *fault) {
+		return func() { applyTags(g, in) }, checkTags(g, in)
+	})(w, in)
+}
+
+func checkTags(g *Group, in *node) *fault {
+	tags, total := in.get("Tags").items(), 0
+	for key := range g.Tags {
+		if !strings.HasPrefix(key, "aws:") {
+			total++
+		}
+	}
+	for _, tag := range tags {
+		if _, has := g.Tags[tag.str("Key")]; !has {
+			total++
+		}
+		if strings.HasPrefix(tag.str("Key"), "aws:") {
+			return invalid("Tag keys starting with 'aws:' are reserved for internal use")
+		}
+		if id := tag.str("ResourceId"); id != "" && id != g.Name {
+			return invalid("The ResourceId of a tag must be the name of the group, not %s", id)
+		}
+	}
+	if len(tags) > 25 || total > 50 {
+		return refuse("LimitExceeded", "A call takes 25 tags, and a group 50.")
+	}
+	return nil
+}
+
+func applyTags(g *Group, in *node) {
+	for _, tag := range in.get("Tags").items() {
+		g.Tags[tag.str("Key")] = Tag{Value: tag.str("Value"), Propagate: tag.str("PropagateAtLaunch") == "true"}
+	}
+}

@@ -1,0 +1,274 @@
+package sim
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Group is an Auto Scaling group.
+type Group struct {
+	Name, ARN         string
+	Created           time.Time
+	Min, Desired, Max int
+	Template          *Template
+	// Version is a number, $Latest or $Default.
+	Version   string
+	Tags      map[string]Tag
+	Hooks     []Hook
+	Instances []*Instance
+	Suspended []string
+	WarmPool  bool
+	// Policies is how many scaling policies it has. They never fire.
+	Policies int
+	Deleting bool
+
+	attachments []*attachment
+	// settings holds, as they were sent, the fields with no Go field above.
+	settings   *node
+	activities []*node
+	nextLaunch time.Time
+}
+
+// Tag is the value of a group's tag.
+type Tag struct {
+	Value     string
+	Propagate bool
+}
+
+// Hook is a lifecycle hook. A working instance completes it; a broken one
+// lets it time out.
+type Hook struct {
+	Name     string
+	OnLaunch bool
+	Timeout  time.Duration
+	// Continues is the default result: CONTINUE, as opposed to ABANDON.
+	Continues bool
+
+	extras []*node
+}
+
+type attachment struct {
+	targetGroup *TargetGroup
+	removing    bool
+}
+
+// Group returns the group of that name, or nil.
+func (w *World) Group(name string) *Group {
+	return find(w.Groups, func(g *Group) bool { return g.Name == name })
+}
+
+// AddGroup adds a group that has been running for a day. It takes the name,
+// sizes, template, tags, hooks and the like from g. A setting is named by its
+// key in CreateAutoScalingGroup.
+func (w *World) AddGroup(g *Group, settings map[string]string, targetGroups ...*TargetGroup) *Group {
+	form := map[string][]string{"VPCZoneIdentifier": {strings.Join(Subnets, ",")}}
+	for key, value := range settings {
+		form[key] = []string{value}
+	}
+	w.insertGroup(g, parseQuery(form), targetGroups)
+	g.Created = w.now.Add(-24 * time.Hour)
+	for g.capacity() < g.Desired {
+		instance, _ := w.newInstance(g)
+		instance.Lifecycle, instance.inService, instance.appStarts = inService, g.Created, g.Created
+		for _, tg := range targetGroups {
+			t := w.register(tg, instance)
+			for range tg.UnhealthyThreshold {
+				w.checkTarget(tg, t)
+			}
+		}
+	}
+	return g
+}
+
+func (w *World) insertGroup(g *Group, settings *node, targetGroups []*TargetGroup) {
+	g.Created = w.now
+	g.ARN = fmt.Sprintf("arn:aws:autoscaling:%s:%s:autoScalingGroup:%s:autoScalingGroupName/%s", Region, Account, w.newID(""), g.Name)
+	g.settings = branch("", leaf("DefaultCooldown", 300), leaf("HealthCheckType", "EC2"), leaf("HealthCheckGracePeriod", 0),
+		leaf("NewInstancesProtectedFromScaleIn", false), branch("TerminationPolicies", leaf("1", "Default")), leaf("DeletionProtection", "none"))
+	g.keepSettings(settings)
+	if g.Tags == nil {
+		g.Tags = map[string]Tag{}
+	}
+	for _, tg := range targetGroups {
+		g.attachments = append(g.attachments, &attachment{targetGroup: tg})
+	}
+	w.Groups = append(w.Groups, g)
+}
+
+var keptAsSent = []string{
+	"AvailabilityZoneDistribution", "AvailabilityZoneImpairmentPolicy", "CapacityRebalance", "CapacityReservationSpecification",
+	"Context", "DefaultCooldown", "DefaultInstanceWarmup", "DeletionProtection", "DesiredCapacityType", "HealthCheckGracePeriod",
+	"HealthCheckType", "InstanceLifecyclePolicy", "InstanceMaintenancePolicy", "LoadBalancerNames", "MaxInstanceLifetime",
+	"MixedInstancesPolicy", "NewInstancesProtectedFromScaleIn", "Operator", "PlacementGroup", "ServiceLinkedRoleARN",
+	"TerminationPolicies", "VPCZoneIdentifier",
+}
+
+func (g *Group) keepSettings(in *node) {
+	for _, name := range keptAsSent {
+		if n := in.get(name); n != nil {
+			g.settings.put(n)
+		}
+	}
+	if mixed := g.settings.get("MixedInstancesPolicy", "LaunchTemplate"); mixed != nil {
+		// The template lives in Template and Version, and is described from there.
+		mixed.children = slices.DeleteFunc(mixed.children, func(n *node) bool { return n.name == "LaunchTemplateSpecification" })
+	}
+}
+
+// Settings is a text of everything about the group but its identity, its
+// template, its desired capacity and its instances, for comparing.
+func (g *Group) Settings() string {
+	var out bytes.Buffer
+	for _, name := range keptAsSent {
+		if n := g.settings.get(name); n != nil {
+			n.write(&out, "member")
+		}
+	}
+	fmt.Fprintf(&out, " min=%d max=%d", g.Min, g.Max)
+	for _, key := range slices.Sorted(maps.Keys(g.Tags)) {
+		if !strings.HasPrefix(key, "cutover:") && !strings.HasPrefix(key, "aws:") {
+			fmt.Fprintf(&out, " tag:%s=%v", key, g.Tags[key])
+		}
+	}
+	for _, hook := range g.Hooks {
+		fmt.Fprintf(&out, " hook:%s/%t/%s/%t", hook.Name, hook.OnLaunch, hook.Timeout, hook.Continues)
+	}
+	for _, tg := range g.TargetGroups() {
+		out.WriteString(" in:" + tg.Name)
+	}
+	return out.String()
+}
+
+// TargetGroups returns those that the group is attached to and not leaving, by name.
+func (g *Group) TargetGroups() []*TargetGroup {
+	var attached []*TargetGroup
+	for _, a := range g.attachments {
+		if !a.removing {
+			attached = append(attached, a.targetGroup)
+		}
+	}
+	slices.SortFunc(attached, func(a, b *TargetGroup) int { return strings.Compare(a.Name, b.Name) })
+	return attached
+}
+
+// Healthy is the capacity that is in service and healthy in all the target groups.
+func (g *Group) Healthy(targetGroups []*TargetGroup) int {
+	units := 0
+	for _, instance := range g.Instances {
+		if instance.Lifecycle == inService && !slices.ContainsFunc(targetGroups, func(tg *TargetGroup) bool {
+			t := tg.target(instance)
+			return t == nil || t.state != healthy
+		}) {
+			units += instance.units
+		}
+	}
+	return units
+}
+
+// Scale sets the desired capacity as a scaling policy would: within the limits.
+func (w *World) Scale(g *Group, desired int) {
+	g.Desired = min(max(desired, g.Min), g.Max)
+	w.reconcile(g)
+}
+
+// Attach attaches the group, as AttachTrafficSources does when nothing is in its way.
+func (w *World) Attach(g *Group, tg *TargetGroup) {
+	g.attachments = append(slices.DeleteFunc(g.attachments, func(a *attachment) bool { return a.targetGroup == tg }), &attachment{targetGroup: tg})
+	for _, instance := range g.Instances {
+		if instance.Lifecycle == inService {
+			w.register(tg, instance)
+		}
+	}
+}
+
+func (w *World) detach(g *Group, a *attachment) {
+	w.tell(Happening{Kind: GroupDetaching, Group: g, TargetGroup: a.targetGroup})
+	a.removing = true
+	deregister := func() {
+		if !slices.Contains(g.attachments, a) {
+			return // attached again meanwhile
+		}
+		for _, instance := range g.Instances {
+			w.deregister(a.targetGroup, instance)
+		}
+		w.reconcile(g)
+	}
+	if w.Timing.DetachLag == 0 {
+		deregister()
+	} else {
+		w.After(w.Timing.DetachLag, deregister)
+	}
+}
+
+// ForceDelete deletes the group and its instances, with no termination hook.
+func (w *World) ForceDelete(g *Group) {
+	w.tell(Happening{Kind: GroupDeleting, Group: g, Force: true})
+	g.Deleting, g.WarmPool = true, false
+	g.Min, g.Desired, g.Max = 0, 0, 0
+	for _, instance := range g.Instances {
+		if instance.Ended {
+			continue
+		}
+		w.leave(instance)
+		instance.skipHooks = true
+		if !w.Unverified.ForceDeleteDrains {
+			w.end(instance)
+		}
+	}
+	w.reconcile(g)
+}
+
+func (g *Group) capacity() int {
+	units := 0
+	for _, instance := range g.Instances {
+		if instance.counts() {
+			units += instance.units
+		}
+	}
+	return units
+}
+
+// reconcile moves the group towards its desired capacity, and its instances
+// and attachments on from whatever they were waiting for.
+func (w *World) reconcile(g *Group) {
+	for g.capacity() < g.Desired && !w.now.Before(g.nextLaunch) && !slices.Contains(g.Suspended, "Launch") {
+		w.launch(g)
+	}
+	for _, instance := range g.Instances {
+		removable := instance.Lifecycle == inService && !instance.Protected && !slices.Contains(g.Suspended, "Terminate")
+		if removable && g.capacity()-instance.units >= g.Desired {
+			w.tell(Happening{Kind: ScalingIn, Group: g, Instance: instance})
+			w.leave(instance)
+		}
+		if instance.Lifecycle == terminating && !instance.Ended && !w.Registered(instance) {
+			w.runTerminationHooks(instance)
+		}
+	}
+	g.attachments = slices.DeleteFunc(g.attachments, func(a *attachment) bool {
+		return a.removing && !slices.ContainsFunc(g.Instances, func(i *Instance) bool { return a.targetGroup.target(i) != nil })
+	})
+	if g.Deleting && len(g.Instances) == 0 && slices.Contains(w.Groups, g) {
+		w.tell(Happening{Kind: GroupGone, Group: g})
+		w.Groups = slices.DeleteFunc(w.Groups, func(other *Group) bool { return other == g })
+	}
+}
+
+func (w *World) replaceUnhealthy(g *Group) {
+	if !strings.Contains(g.settings.str("HealthCheckType"), "ELB") {
+		return
+	}
+	grace := time.Duration(g.settings.number("HealthCheckGracePeriod", 0)) * time.Second
+	for _, instance := range g.Instances {
+		if instance.Lifecycle == inService && w.now.Sub(instance.inService) >= grace && slices.ContainsFunc(g.TargetGroups(), func(tg *TargetGroup) bool {
+			t := tg.target(instance)
+			return t != nil && t.state == unhealthy
+		}) {
+			instance.condemned = true
+			w.leave(instance)
+		}
+	}
+}

@@ -1,0 +1,139 @@
+package sim
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// CallerHeader lets a client name itself, for Happening.Caller.
+const CallerHeader = "X-Sim-Caller"
+
+// fault is an error response.
+type fault struct {
+	status        int
+	code, message string
+}
+
+func refuse(code, format string, args ...any) *fault {
+	return &fault{status: http.StatusBadRequest, code: code, message: fmt.Sprintf(format, args...)}
+}
+
+func invalid(format string, args ...any) *fault { return refuse("ValidationError", format, args...) }
+
+// A queryAction returns the children of its result element.
+type queryAction func(*World, *node) ([]*node, *fault)
+
+type queryAPI struct {
+	name     string
+	throttle string
+	actions  map[string]queryAction
+}
+
+// queryAPIs goes by the Version parameter, since one endpoint serves them all.
+var queryAPIs = map[string]queryAPI{
+	"2011-01-01": {"autoscaling", "Throttling", autoScalingActions},
+	"2015-12-01": {"elbv2", "ThrottlingException", balancerActions},
+	"2016-11-15": {"ec2", "RequestLimitExceeded", ec2Actions},
+	"2011-06-15": {"sts", "Throttling", stsActions},
+}
+
+const largestRequest = 1 << 20
+
+// Call is what a request asks for.
+type Call struct {
+	Action string
+	// Store is set for DynamoDB.
+	Store bool
+}
+
+// Writes reports whether the call can change anything.
+func (c Call) Writes() bool {
+	return !slices.ContainsFunc([]string{"Describe", "Get", "Query", "Scan", "Assume"}, func(verb string) bool { return strings.HasPrefix(c.Action, verb) })
+}
+
+// CallOf reads a request's action from its headers or body.
+func CallOf(header http.Header, body []byte) Call {
+	if _, action, isJSON := strings.Cut(header.Get("X-Amz-Target"), "."); isJSON {
+		return Call{Action: action, Store: true}
+	}
+	for pair := range bytes.SplitSeq(body, []byte("&")) {
+		if action, found := bytes.CutPrefix(pair, []byte("Action=")); found {
+			return Call{Action: string(action)}
+		}
+	}
+	return Call{}
+}
+
+// ServeHTTP answers one call, at the world's present time.
+func (w *World) ServeHTTP(out http.ResponseWriter, r *http.Request) {
+	body, err := io.ReadAll(http.MaxBytesReader(out, r.Body, largestRequest))
+	if err != nil {
+		http.Error(out, err.Error(), http.StatusRequestEntityTooLarge)
+		return
+	}
+	w.mu.Lock()
+	w.caller = r.Header.Get(CallerHeader)
+	serve, contentType := w.serveQuery, "text/xml"
+	call := CallOf(r.Header, body)
+	if call.Store {
+		serve, contentType = w.serveDynamoDB, "application/x-amz-json-1.0"
+	}
+	status, reply := serve(call.Action, body)
+	w.caller = ""
+	w.mu.Unlock()
+	out.Header().Set("Content-Type", contentType)
+	out.WriteHeader(status)
+	_, _ = out.Write(reply) // the caller may have gone
+}
+
+func (w *World) serveQuery(action string, body []byte) (int, []byte) {
+	form, _ := url.ParseQuery(string(body)) // what does not parse has no action
+	api := queryAPIs[form.Get("Version")]
+	var result []*node
+	var failed *fault
+	if handle, known := api.actions[action]; !known {
+		failed = refuse("InvalidAction", "The simulator has only the calls that cutover makes, and %q is not one.", action)
+	} else if failed = w.interfere(api.name, api.throttle, action); failed == nil {
+		result, failed = handle(w, parseQuery(form))
+	}
+	status, itemName, reply := http.StatusOK, "member", branch(action+"Response", branch(action+"Result", result...))
+	if api.name == "ec2" {
+		itemName, reply = "item", branch(action+"Response", result...)
+	}
+	if failed != nil {
+		detail := branch("Error", leaf("Code", failed.code), leaf("Message", failed.message))
+		status, reply = failed.status, branch("ErrorResponse", detail)
+		if api.name == "ec2" {
+			reply = branch("Response", branch("Errors", detail))
+		}
+	}
+	var out bytes.Buffer
+	reply.write(&out, itemName)
+	return status, out.Bytes()
+}
+
+// page cuts one page out of a list, and returns the token of the next.
+func (w *World) page(items []*node, in *node, sizeField string, usual, most int) ([]*node, *node, *fault) {
+	size := in.number(sizeField, usual)
+	if size < 1 || size > most {
+		return nil, nil, invalid("Value '%d' at '%s' failed to satisfy constraint: Member must be between 1 and %d", size, sizeField, most)
+	}
+	if w.Timing.PageSize > 0 {
+		size = min(size, w.Timing.PageSize)
+	}
+	start := min(max(in.number("NextToken", 0), 0), len(items))
+	end := min(start+size, len(items))
+	return items[start:end], when(end < len(items), leaf("NextToken", strconv.Itoa(end))), nil
+}
+
+// paged is page for the usual reply: one list and a token.
+func (w *World) paged(name string, items []*node, in *node, usual, most int) ([]*node, *fault) {
+	items, next, failed := w.page(items, in, "MaxRecords", usual, most)
+	return []*node{{name: name, children: items}, next}, failed
+}

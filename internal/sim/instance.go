@@ -1,0 +1,221 @@
+package sim
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// The lifecycle states.
+const (
+	pending         = "Pending"
+	pendingWait     = "Pending:Wait"
+	inService       = "InService"
+	standby         = "Standby"
+	terminating     = "Terminating"
+	terminatingWait = "Terminating:Wait"
+	retained        = "Terminating:Retained"
+)
+
+// Image is a machine image, and how the application on it behaves.
+type Image struct {
+	// Boot is the time from a launch until the application answers.
+	Boot time.Duration
+	// Broken means that it never answers well, nor completes a hook.
+	Broken bool
+	// FailsIn names a target group whose checks alone it fails.
+	FailsIn string
+	// LaunchError, if set, is why every launch of it fails.
+	LaunchError string
+}
+
+// Instance is an EC2 instance in a group.
+type Instance struct {
+	ID        string
+	Group     *Group
+	Image     string
+	Lifecycle string
+	Protected bool
+	// Broken can be set at any time, to kill the application.
+	Broken bool
+	// Served says that a request has reached it, and WasHealthy that it has
+	// been healthy in some target group.
+	Served, WasHealthy bool
+	// Ended says that it has been shut down. Its group lists it a little longer.
+	Ended bool
+
+	template             *Template
+	version, units       int
+	failsIn              string
+	appStarts, inService time.Time
+	condemned, skipHooks bool
+	// inFlight holds the time at which each of its requests will finish.
+	inFlight []time.Time
+	// routedUntil is when the last balancer stops sending it requests.
+	routedUntil time.Time
+}
+
+// Standby takes the instance out of its group's capacity, as EnterStandby does.
+func (w *World) Standby(instance *Instance) {
+	w.leave(instance)
+	instance.Lifecycle = standby
+}
+
+// Terminate ends an instance from outside Auto Scaling.
+func (w *World) Terminate(instance *Instance) {
+	w.leave(instance)
+	w.end(instance)
+}
+
+// InUse reports whether a request is on the instance or may still reach it.
+func (w *World) InUse(instance *Instance) bool {
+	return w.now.Before(instance.routedUntil) || slices.ContainsFunc(instance.inFlight, w.now.Before)
+}
+
+// Registered reports whether any target group has the instance, draining or not.
+func (w *World) Registered(instance *Instance) bool {
+	return slices.ContainsFunc(w.TargetGroups, func(tg *TargetGroup) bool { return tg.target(instance) != nil })
+}
+
+func (i *Instance) counts() bool {
+	return i.Lifecycle == pending || i.Lifecycle == pendingWait || i.Lifecycle == inService
+}
+
+func (w *World) works(i *Instance) bool { return !i.Broken && !i.Ended && !w.now.Before(i.appStarts) }
+
+// newInstance resolves the version and the image now, as each launch does.
+func (w *World) newInstance(g *Group) (instance *Instance, failure string) {
+	version := g.Template.resolve(g.Version)
+	if g.Template.deleted {
+		return nil, fmt.Sprintf("The specified launch template, with template ID %s, does not exist.", g.Template.ID)
+	}
+	id := w.imageOf(g.Template, version)
+	image := w.Images[id]
+	switch {
+	case image == nil:
+		return nil, fmt.Sprintf("The AMI ID %s does not exist.", id)
+	case image.LaunchError != "":
+		return nil, image.LaunchError
+	}
+	instance = &Instance{
+		ID: w.newID("i-"), Group: g, Image: id, Lifecycle: pending, Broken: image.Broken, failsIn: image.FailsIn,
+		template: g.Template, version: version, appStarts: w.now.Add(image.Boot),
+		Protected: g.settings.str("NewInstancesProtectedFromScaleIn") == "true",
+		units:     g.settings.get("MixedInstancesPolicy", "LaunchTemplate", "Overrides", "1").number("WeightedCapacity", 1),
+	}
+	g.Instances = append(g.Instances, instance)
+	return instance, ""
+}
+
+func (w *World) launch(g *Group) {
+	instance, failure := w.newInstance(g)
+	if instance == nil {
+		w.recordActivity(g, "Failed", failure+" Launching EC2 instance failed.")
+		g.nextLaunch = w.now.Add(30 * time.Second)
+		return
+	}
+	w.recordActivity(g, "Successful", "")
+	w.After(w.Timing.Launch, func() {
+		if instance.Lifecycle == pending {
+			w.runLaunchHooks(instance)
+		}
+	})
+}
+
+func (w *World) recordActivity(g *Group, status, message string) {
+	g.activities = slices.Insert(g.activities[:min(len(g.activities), 200)], 0, member(
+		leaf("ActivityId", w.newID("")), leaf("AutoScalingGroupName", g.Name), leaf("Cause", "The desired capacity differs from the actual."),
+		leaf("StartTime", w.now), leaf("StatusCode", status), when(message != "", leaf("StatusMessage", message))))
+}
+
+func (g *Group) hook(onLaunch bool) *Hook {
+	if i := slices.IndexFunc(g.Hooks, func(h Hook) bool { return h.OnLaunch == onLaunch }); i >= 0 {
+		return new(g.Hooks[i])
+	}
+	return nil
+}
+
+func (w *World) runLaunchHooks(instance *Instance) {
+	hook := instance.Group.hook(true)
+	if hook == nil {
+		w.putInService(instance)
+		return
+	}
+	instance.Lifecycle = pendingWait
+	wait, completed := hook.Timeout, false
+	if boot := max(instance.appStarts.Sub(w.now), 0); !instance.Broken && boot < wait {
+		wait, completed = boot, true
+	}
+	w.After(wait, func() {
+		switch {
+		case instance.Lifecycle != pendingWait:
+		case completed || hook.Continues:
+			w.putInService(instance)
+		default:
+			w.abandonLaunch(instance, "Heartbeat Timeout")
+		}
+	})
+}
+
+func (w *World) abandonLaunch(instance *Instance, why string) {
+	w.recordActivity(instance.Group, "Cancelled", "Instance failed to complete user's Lifecycle Action: "+why)
+	w.leave(instance)
+	w.reconcile(instance.Group)
+}
+
+// putInService registers the instance. Being in service says nothing of its health.
+func (w *World) putInService(instance *Instance) {
+	instance.Lifecycle, instance.inService = inService, w.now
+	for _, tg := range instance.Group.TargetGroups() {
+		w.register(tg, instance)
+	}
+	w.reconcile(instance.Group)
+}
+
+// leave starts a termination: first the instance drains.
+func (w *World) leave(instance *Instance) {
+	instance.Lifecycle = terminating
+	for _, tg := range w.TargetGroups {
+		w.deregister(tg, instance)
+	}
+}
+
+func (w *World) runTerminationHooks(instance *Instance) {
+	hook := instance.Group.hook(false)
+	if hook == nil || instance.skipHooks {
+		w.end(instance)
+		return
+	}
+	instance.Lifecycle = terminatingWait
+	wait, abandoned := hook.Timeout, !hook.Continues
+	if w.works(instance) && w.Timing.HookWork < wait {
+		wait, abandoned = w.Timing.HookWork, false
+	}
+	w.After(wait, func() {
+		switch {
+		case instance.Lifecycle != terminatingWait:
+		case abandoned && instance.Group.retains():
+			instance.Lifecycle = retained
+		default:
+			instance.Lifecycle = "Terminating:Proceed"
+			w.end(instance)
+		}
+	})
+}
+
+func (g *Group) retains() bool {
+	return g.settings.str("InstanceLifecyclePolicy", "RetentionTriggers", "TerminateHookAbandon") == "retain"
+}
+
+// end shuts the instance down, cutting whatever requests it has.
+func (w *World) end(instance *Instance) {
+	g := instance.Group
+	w.tell(Happening{Kind: InstanceEnding, Group: g, Instance: instance, Force: instance.skipHooks && g.hook(false) != nil})
+	instance.Ended = true
+	w.Requests.Cut += len(slices.DeleteFunc(instance.inFlight, func(t time.Time) bool { return !t.After(w.now) }))
+	instance.inFlight = nil
+	w.After(w.Timing.Terminate, func() {
+		g.Instances = slices.DeleteFunc(g.Instances, func(other *Instance) bool { return other == instance })
+		w.reconcile(g)
+	})
+}

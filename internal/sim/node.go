@@ -1,0 +1,132 @@
+package sim
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/xml"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// node is a tree that serves both directions of the Query protocol: a request's
+// dotted keys are parsed into one, and a response is written from one. So a
+// setting that the simulator only stores needs no code of its own.
+type node struct {
+	name, text string
+	children   []*node
+}
+
+func leaf(name string, value any) *node {
+	if t, isTime := value.(time.Time); isTime {
+		value = t.UTC().Format("2006-01-02T15:04:05.000Z")
+	}
+	return &node{name: name, text: fmt.Sprint(value)}
+}
+
+// branch drops nil children, so that an optional one needs no if.
+func branch(name string, children ...*node) *node {
+	return &node{name: name, children: slices.DeleteFunc(children, func(n *node) bool { return n == nil })}
+}
+
+func when(present bool, n *node) *node {
+	if present {
+		return n
+	}
+	return nil
+}
+
+func list[T any](name string, items []T, each func(T) *node) *node {
+	n := &node{name: name}
+	for _, item := range items {
+		n.children = append(n.children, each(item))
+	}
+	return n
+}
+
+func member(children ...*node) *node { return branch("member", children...) }
+
+func textMember(text string) *node { return &node{name: "member", text: text} }
+
+// parseQuery keeps a list's indexes as the names of its children, in order.
+func parseQuery(form url.Values) *node {
+	root := &node{}
+	for _, key := range slices.Sorted(maps.Keys(form)) {
+		at := root
+		for part := range strings.SplitSeq(strings.ReplaceAll(key, ".member.", "."), ".") {
+			next := at.get(part)
+			if next == nil {
+				next = &node{name: part}
+				at.children = append(at.children, next)
+				if next.isItem() {
+					slices.SortFunc(at.children, func(a, b *node) int { return cmp.Or(len(a.name)-len(b.name), cmp.Compare(a.name, b.name)) })
+				}
+			}
+			at = next
+		}
+		at.text = form.Get(key)
+	}
+	return root
+}
+
+func (n *node) isItem() bool { return n.name != "" && n.name[0] >= '0' && n.name[0] <= '9' }
+
+// get follows a path. Like the other readers, it is safe on nil.
+func (n *node) get(path ...string) *node {
+	for _, name := range path {
+		n = find(n.items(), func(child *node) bool { return child.name == name })
+	}
+	return n
+}
+
+func (n *node) items() []*node {
+	if n == nil {
+		return nil
+	}
+	return n.children
+}
+
+func (n *node) str(path ...string) string {
+	if n = n.get(path...); n == nil {
+		return ""
+	}
+	return n.text
+}
+
+func (n *node) strs(path ...string) []string {
+	var texts []string
+	for _, item := range n.get(path...).items() {
+		texts = append(texts, item.text)
+	}
+	return texts
+}
+
+func (n *node) number(name string, otherwise int) int {
+	if value, err := strconv.Atoi(n.str(name)); err == nil {
+		return value
+	}
+	return otherwise
+}
+
+// put replaces or adds a child.
+func (n *node) put(child *node) {
+	n.children = append(slices.DeleteFunc(slices.Clone(n.children), func(old *node) bool { return old.name == child.name }), child)
+}
+
+// write names a list's items as the API does: "member", or "item" for EC2.
+func (n *node) write(out *bytes.Buffer, itemName string) {
+	name := n.name
+	if n.isItem() || name == "member" {
+		name = itemName
+	}
+	out.WriteString("<" + name + ">")
+	_ = xml.EscapeText(out, []byte(n.text)) // a Buffer cannot fail
+	for _, child := range n.children {
+		child.write(out, itemName)
+	}
+	out.WriteString("</" + name + ">")
+}

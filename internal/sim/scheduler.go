@@ -1,0 +1,79 @@
+package sim
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"time"
+)
+
+// Scheduler runs processes against a world in virtual time. One runs at a
+// time, and time moves only while all of them sleep, so a run is repeatable.
+type Scheduler struct {
+	world     *World
+	processes []*Process
+}
+
+// NewScheduler returns a scheduler with no processes.
+func NewScheduler(w *World) *Scheduler { return &Scheduler{world: w} }
+
+// Process is a running function's clock.
+type Process struct {
+	world  *World
+	wake   time.Time
+	yield  func(struct{}) bool
+	resume func() (struct{}, bool)
+}
+
+// Go adds a process, which starts at the present instant.
+func (s *Scheduler) Go(run func(*Process)) {
+	p := &Process{world: s.world, wake: s.world.now}
+	p.resume, _ = iter.Pull(func(yield func(struct{}) bool) {
+		p.yield = yield
+		run(p)
+	})
+	s.processes = append(s.processes, p)
+}
+
+// Run returns when every process has.
+func (s *Scheduler) Run() {
+	for len(s.processes) > 0 {
+		next := slices.MinFunc(s.processes, func(a, b *Process) int { return a.wake.Compare(b.wake) })
+		if s.world.step(next.wake) {
+			continue // it may have started or woken a process
+		}
+		if _, alive := next.resume(); !alive {
+			s.processes = slices.DeleteFunc(s.processes, func(p *Process) bool { return p == next })
+		}
+	}
+}
+
+// Now is the world's time.
+func (p *Process) Now() time.Time { return p.world.now }
+
+// Sleep lets the world and the other processes run.
+func (p *Process) Sleep(ctx context.Context, d time.Duration) error {
+	if ctx.Err() == nil {
+		p.wake = p.world.now.Add(max(d, 0))
+		p.yield(struct{}{})
+	}
+	return ctx.Err()
+}
+
+// Wake cuts the process's sleep short.
+func (p *Process) Wake() { p.wake = p.world.now }
+
+type deadlineKey struct{}
+
+// WithTimeout returns a context that ends after d of the world's time.
+func (p *Process) WithTimeout(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(context.WithValue(ctx, deadlineKey{}, p.world.now.Add(d)))
+	p.world.After(d, cancel)
+	return ctx, cancel
+}
+
+// Deadline returns the time that Process.WithTimeout gave the context.
+func Deadline(ctx context.Context) (time.Time, bool) {
+	deadline, set := ctx.Value(deadlineKey{}).(time.Time)
+	return deadline, set
+}

@@ -1,0 +1,192 @@
+package sim
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// The target states.
+const (
+	initial   = "initial"
+	healthy   = "healthy"
+	unhealthy = "unhealthy"
+	draining  = "draining"
+	unused    = "unused"
+)
+
+// TargetGroup is a target group, with the listener that forwards to it.
+type TargetGroup struct {
+	Name               string        `arg:""`
+	ARN                string        `kong:"-"`
+	Interval           time.Duration `default:"5s" help:"Between health checks."`
+	HealthyThreshold   int           `default:"2"`
+	UnhealthyThreshold int           `default:"2"`
+	Drain              time.Duration `default:"10s" help:"The deregistration delay."`
+	MinHealthy         int           `default:"1" help:"With fewer healthy targets, it fails open."`
+	NoListener         bool          `help:"No rule forwards to it, so nothing is checked or sent."`
+	Rate               int           `default:"10" help:"Requests a second, once it has had a healthy target."`
+	Lasting            time.Duration `default:"2s" help:"How long each request takes."`
+
+	targets []*target
+	// lagging holds deregistered targets that routing has not yet left.
+	lagging []*Instance
+	open    bool
+	turn    int
+}
+
+type target struct {
+	instance      *Instance
+	state, reason string
+	// streak counts equal results in a row: passes up, failures down.
+	streak int
+}
+
+// Requests counts what the listeners were sent.
+type Requests struct {
+	Sent int `json:"sent"`
+	// Cut reached an instance that was shut down before it had answered.
+	Cut int `json:"cut"`
+	// Unrouted found no target at all.
+	Unrouted int `json:"unrouted"`
+	// Errors reached an application that was broken or still booting.
+	Errors int `json:"errors"`
+}
+
+// Failed is the number of requests that got no good answer.
+func (r Requests) Failed() int { return r.Cut + r.Unrouted + r.Errors }
+
+// AddTargetGroup adds a copy of tg.
+func (w *World) AddTargetGroup(tg TargetGroup) *TargetGroup {
+	tg.ARN = fmt.Sprintf("arn:aws:elasticloadbalancing:%s:%s:targetgroup/%s/%s", Region, Account, tg.Name, w.newID("")[1:])
+	w.TargetGroups = append(w.TargetGroups, &tg)
+	return &tg
+}
+
+// TargetGroup returns the one with that name or ARN, or nil.
+func (w *World) TargetGroup(nameOrARN string) *TargetGroup {
+	return find(w.TargetGroups, func(tg *TargetGroup) bool { return tg.Name == nameOrARN || tg.ARN == nameOrARN })
+}
+
+func (tg *TargetGroup) target(instance *Instance) *target {
+	return find(tg.targets, func(t *target) bool { return t.instance == instance })
+}
+
+func (tg *TargetGroup) drop(t *target) {
+	tg.targets = slices.DeleteFunc(tg.targets, func(other *target) bool { return other == t })
+}
+
+func (w *World) register(tg *TargetGroup, instance *Instance) *target {
+	if old := tg.target(instance); old != nil && old.state != draining {
+		return old
+	} else if old != nil {
+		tg.drop(old)
+	}
+	t := &target{instance: instance, state: initial, reason: "Elb.InitialHealthChecking"}
+	tg.targets = append(tg.targets, t)
+	if tg.NoListener {
+		t.state, t.reason = unused, "Target.NotInUse"
+		return t
+	}
+	var check func()
+	check = func() {
+		if t.state != draining {
+			w.checkTarget(tg, t)
+			w.After(tg.Interval, check)
+		}
+	}
+	w.After(tg.Interval, check)
+	return t
+}
+
+// checkTarget needs one pass of a new target, and the full threshold of one
+// that has been unhealthy.
+func (w *World) checkTarget(tg *TargetGroup, t *target) {
+	instance := t.instance
+	if t.state == unused {
+		return
+	}
+	if w.works(instance) && instance.failsIn != tg.Name {
+		t.streak = max(t.streak, 0) + 1
+		if t.state == initial || t.state == unhealthy && t.streak >= tg.HealthyThreshold {
+			w.tell(Happening{Kind: TargetHealthy, Group: instance.Group, Instance: instance, TargetGroup: tg})
+			t.state, t.reason, instance.WasHealthy, tg.open = healthy, "", true, true
+		}
+		return
+	}
+	if t.streak = min(t.streak, 0) - 1; -t.streak >= tg.UnhealthyThreshold {
+		t.state, t.reason = unhealthy, "Target.ResponseCodeMismatch"
+		if w.now.Before(instance.appStarts) {
+			t.reason = "Target.FailedHealthChecks"
+		}
+	}
+}
+
+// deregister starts the drain, which lasts the whole delay even when idle.
+func (w *World) deregister(tg *TargetGroup, instance *Instance) {
+	t := tg.target(instance)
+	if t == nil || t.state == draining {
+		return
+	}
+	if slices.Contains(tg.routable(), instance) {
+		instance.routedUntil = w.now.Add(w.Timing.RoutingLag)
+		tg.lagging = append(tg.lagging, instance)
+	}
+	t.state, t.reason = draining, "Target.DeregistrationInProgress"
+	w.After(tg.Drain, func() {
+		tg.drop(t)
+		w.reconcile(instance.Group)
+	})
+}
+
+// FailsOpen reports whether too few targets are healthy, so that all get requests.
+func (tg *TargetGroup) FailsOpen() bool { return len(tg.inState(healthy)) < tg.MinHealthy }
+
+func (tg *TargetGroup) routable() []*Instance {
+	if tg.FailsOpen() {
+		return tg.inState(healthy, unhealthy, initial)
+	}
+	return tg.inState(healthy)
+}
+
+func (tg *TargetGroup) inState(states ...string) []*Instance {
+	var instances []*Instance
+	for _, t := range tg.targets {
+		if slices.Contains(states, t.state) {
+			instances = append(instances, t.instance)
+		}
+	}
+	return instances
+}
+
+// HealthyInstances returns the instances whose targets are healthy.
+func (tg *TargetGroup) HealthyInstances() []*Instance { return tg.inState(healthy) }
+
+func (w *World) sendRequests(tg *TargetGroup) {
+	tg.lagging = slices.DeleteFunc(tg.lagging, func(i *Instance) bool { return !w.now.Before(i.routedUntil) })
+	if !tg.open {
+		return
+	}
+	choices := append(tg.routable(), tg.lagging...)
+	for _, instance := range choices {
+		instance.inFlight = slices.DeleteFunc(instance.inFlight, func(t time.Time) bool { return !t.After(w.now) })
+	}
+	for range tg.Rate {
+		w.Requests.Sent++
+		if len(choices) == 0 {
+			w.Requests.Unrouted++
+			continue
+		}
+		tg.turn++
+		instance := choices[tg.turn%len(choices)]
+		instance.Served = true
+		switch {
+		case instance.Ended:
+			w.Requests.Cut++
+		case !w.works(instance):
+			w.Requests.Errors++
+		default:
+			instance.inFlight = append(instance.inFlight, w.now.Add(tg.Lasting))
+		}
+	}
+}

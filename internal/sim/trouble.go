@@ -1,0 +1,114 @@
+package sim
+
+import (
+	"net/http"
+	"slices"
+	"time"
+)
+
+// Failure makes calls of one action fail, before they take effect.
+type Failure struct {
+	Action, Code string
+	// Times is how many calls fail. With Until set, all do until then.
+	Times int
+	Until time.Time
+}
+
+// Fail adds a Failure.
+func (w *World) Fail(f Failure) { w.failures = append(w.failures, &f) }
+
+// bucket is a rate limit that AWS publishes.
+type bucket struct {
+	tokens float64
+	filled time.Time
+}
+
+var rateLimits = map[string]struct{ burst, perSecond float64 }{"elbv2": {40, 10}, "ec2": {100, 20}}
+
+func (w *World) interfere(api, throttleCode, action string) *fault {
+	for _, f := range w.failures {
+		if f.Action == action && (f.Times > 0 || w.now.Before(f.Until)) {
+			f.Times--
+			failed := refuse(f.Code, "The scenario makes this call fail.")
+			if slices.Contains([]string{"ResourceContention", "InternalFailure", "InternalServerError"}, f.Code) {
+				failed.status = http.StatusInternalServerError
+			}
+			return failed
+		}
+	}
+	if !w.takeToken(api) || w.Timing.Throttle > 0 && w.random.Float64() < w.Timing.Throttle {
+		// Auto Scaling's reference names one code, and its users see the other.
+		if api == "autoscaling" && w.random.IntN(2) == 0 {
+			throttleCode = "RateExceeded"
+		}
+		return refuse(throttleCode, "Rate exceeded")
+	}
+	return nil
+}
+
+func (w *World) takeToken(api string) bool {
+	limit, limited := rateLimits[api]
+	if !limited {
+		return true
+	}
+	b := w.buckets[api]
+	if b == nil {
+		b = &bucket{tokens: limit.burst, filled: w.now}
+		w.buckets[api] = b
+	}
+	b.tokens, b.filled = min(limit.burst, b.tokens+w.now.Sub(b.filled).Seconds()*limit.perSecond), w.now
+	if b.tokens < 1 {
+		return false
+	}
+	b.tokens--
+	return true
+}
+
+// pastView is a description as it was just before a write.
+type pastView struct {
+	until time.Time
+	// described is nil for something that did not exist yet.
+	described *node
+}
+
+func (w *World) remember(key string, described *node) {
+	w.past[key] = append(w.past[key], pastView{until: w.now.Add(w.Timing.Stale), described: described})
+}
+
+// recall returns what a read shows: the present, or a time before a recent write.
+func (w *World) recall(key string, present func() *node) *node {
+	views := slices.DeleteFunc(w.past[key], func(v pastView) bool { return !w.now.Before(v.until) })
+	if len(views) == 0 {
+		delete(w.past, key)
+		return present()
+	}
+	w.past[key] = views
+	pick := 0
+	if w.Timing.Flicker {
+		pick = w.random.IntN(len(views) + 1)
+	}
+	if pick == len(views) {
+		return present()
+	}
+	return views[pick].described
+}
+
+// beforeWrite keeps what stale reads of a group and its target groups will show.
+func (w *World) beforeWrite(name string, targetGroups []*TargetGroup) {
+	if w.Timing.Stale == 0 {
+		return
+	}
+	g := w.Group(name)
+	w.remember(groupKey+name, w.describeGroup(g))
+	w.remember(sourcesKey+name, describeSources(g))
+	for _, tg := range targetGroups {
+		w.remember(healthKey+tg.ARN, describeTargets(tg))
+	}
+}
+
+const (
+	groupKey    = "group/"
+	sourcesKey  = "sources/"
+	healthKey   = "health/"
+	templateKey = "template/"
+)

@@ -1,0 +1,225 @@
+// Package sim is a simulated AWS account: Auto Scaling, target groups, launch
+// templates, DynamoDB and STS, behind an http.Handler that speaks their wire
+// formats. It is as strict as AWS is documented to be, and imports nothing
+// from the product.
+//
+// Only ServeHTTP and Do lock the world. Call anything else from Do, from an
+// observer, or while a Scheduler is the only thing running.
+package sim
+
+import (
+	"container/heap"
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"time"
+)
+
+// The one account and region that exist.
+const (
+	Account = "111122223333"
+	Region  = "us-east-1"
+)
+
+// Subnets are the subnets that exist.
+var Subnets = []string{"subnet-0000000a", "subnet-0000000b"}
+
+// Timing is how fast and how reliably the account works.
+type Timing struct {
+	Launch        time.Duration `default:"3s" help:"From a launch to InService."`
+	Terminate     time.Duration `default:"2s" help:"From an instance's end until its group stops listing it."`
+	HookWork      time.Duration `default:"2s" help:"How long a working instance takes over a termination hook."`
+	DetachLag     time.Duration `default:"0s" help:"From a detach until its targets are deregistered."`
+	RoutingLag    time.Duration `default:"2s" help:"How long requests still reach a deregistered target."`
+	TableCreation time.Duration `default:"1s" help:"How long a new table stays CREATING."`
+	Stale         time.Duration `default:"0s" help:"For this long after a write, reads show the time before it."`
+	Flicker       bool          `help:"Only some of the reads in that time are stale."`
+	Throttle      float64       `default:"0" help:"The share of calls that are throttled."`
+	PageSize      int           `default:"0" help:"The most items in a page, if fewer than asked for."`
+}
+
+// Reattach is what an attach does while the same attachment is being removed.
+type Reattach int
+
+// AWS documents none of these.
+const (
+	ReattachWorks Reattach = iota
+	ReattachRefused
+	ReattachIgnored
+)
+
+// Unverified holds the behaviours of AWS that nobody has confirmed.
+type Unverified struct {
+	Reattach Reattach
+	// ForceDeleteDrains makes a forced delete wait for draining.
+	ForceDeleteDrains bool
+	// ListedWhileDetaching keeps a target group in its group's description
+	// until the draining is over.
+	ListedWhileDetaching bool
+}
+
+// EveryAnswer returns each combination of the unverified behaviours.
+func EveryAnswer() []Unverified {
+	var all []Unverified
+	for _, drains := range []bool{false, true} {
+		for _, listed := range []bool{true, false} {
+			for reattach := range ReattachIgnored + 1 {
+				all = append(all, Unverified{Reattach: reattach, ForceDeleteDrains: drains, ListedWhileDetaching: listed})
+			}
+		}
+	}
+	return all
+}
+
+// World is the account.
+type World struct {
+	Timing     Timing
+	Unverified Unverified
+	// Observer, if set, hears of each Happening just before it takes effect.
+	Observer func(Happening)
+
+	Images       map[string]*Image
+	Parameters   map[string]string
+	Templates    []*Template
+	Groups       []*Group
+	TargetGroups []*TargetGroup
+	Requests     Requests
+
+	mu       sync.Mutex
+	now      time.Time
+	agenda   agenda
+	serial   int
+	random   *rand.Rand
+	caller   string
+	tables   map[string]*table
+	failures []*Failure
+	buckets  map[string]*bucket
+	past     map[string][]pastView
+}
+
+// New returns an empty account at the given time.
+func New(start time.Time, timing Timing, seed uint64) *World {
+	w := &World{
+		Timing: timing, now: start, random: rand.New(rand.NewPCG(seed, 0)),
+		Images: map[string]*Image{}, Parameters: map[string]string{},
+		tables: map[string]*table{}, buckets: map[string]*bucket{}, past: map[string][]pastView{},
+	}
+	w.After(time.Second, w.everySecond)
+	return w
+}
+
+// Kind says what a Happening is.
+type Kind int
+
+// The kinds of Happening.
+const (
+	SecondPassed     Kind = iota
+	GroupCreated          // Group
+	GroupWritten          // Group: any call that changes it
+	GroupDetaching        // Group, TargetGroup
+	GroupEmptying         // Group: a call sets its maximum to zero
+	GroupDeleting         // Group, Force
+	GroupGone             // Group
+	ScalingIn             // Group, Instance
+	InstanceEnding        // Group, Instance; Force if its hooks were skipped
+	TargetHealthy         // Group, Instance, TargetGroup
+	HealthRead            // TargetGroup
+	TemplateDeleting      // Template
+)
+
+// Happening is something that a checker or a story may care about.
+type Happening struct {
+	Kind Kind
+	// Caller names the process whose call this is; it is empty for AWS's own doing.
+	Caller      string
+	Group       *Group
+	Instance    *Instance
+	TargetGroup *TargetGroup
+	Template    *Template
+	Force       bool
+}
+
+func (w *World) tell(h Happening) {
+	if w.Observer != nil {
+		h.Caller = w.caller
+		w.Observer(h)
+	}
+}
+
+// Now is the world's time.
+func (w *World) Now() time.Time { return w.now }
+
+// After schedules something. Things due at the same instant keep their order.
+func (w *World) After(d time.Duration, do func()) {
+	w.serial++
+	heap.Push(&w.agenda, appointment{at: w.now.Add(d), order: w.serial, do: do})
+}
+
+// Do brings the world up to a time and then calls f, with the world locked.
+func (w *World) Do(now time.Time, f func()) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for w.step(now) {
+	}
+	f()
+}
+
+// step does the next thing that is due by limit, or else moves on to limit.
+func (w *World) step(limit time.Time) bool {
+	if w.agenda[0].at.After(limit) {
+		if limit.After(w.now) {
+			w.now = limit
+		}
+		return false
+	}
+	next := w.agenda[0]
+	heap.Pop(&w.agenda)
+	w.now = next.at
+	next.do()
+	return true
+}
+
+func (w *World) everySecond() {
+	w.After(time.Second, w.everySecond)
+	for _, g := range append([]*Group(nil), w.Groups...) {
+		w.replaceUnhealthy(g)
+		w.reconcile(g)
+	}
+	for _, tg := range w.TargetGroups {
+		w.sendRequests(tg)
+	}
+	w.tell(Happening{Kind: SecondPassed})
+}
+
+func (w *World) newID(prefix string) string {
+	w.serial++
+	return fmt.Sprintf("%s%09x%08x", prefix, w.random.Uint32(), w.serial)
+}
+
+type appointment struct {
+	at    time.Time
+	order int
+	do    func()
+}
+
+type agenda []appointment
+
+func (a agenda) Len() int      { return len(a) }
+func (a agenda) Swap(i, j int) { a[i], a[j] = a[j], a[i] }
+func (a agenda) Less(i, j int) bool {
+	return a[i].at.Before(a[j].at) || a[i].at.Equal(a[j].at) && a[i].order < a[j].order
+}
+func (a *agenda) Push(x any) { *a = append(*a, x.(appointment)) }
+func (a *agenda) Pop() any {
+	*a = (*a)[:len(*a)-1]
+	return nil // step has already taken it
+}
+
+func find[T any](items []*T, match func(*T) bool) *T {
+	for _, item := range items {
+		if match(item) {
+			return item
+		}
+	}
+	return nil
+}

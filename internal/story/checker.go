@@ -1,0 +1,268 @@
+package story
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cutover/cutover/internal/sim"
+)
+
+// checker holds a run to the promises. It judges by what happens in the
+// simulated account; of the product's records it reads only the lease.
+type checker struct {
+	world  *sim.World
+	report func(format string, args ...any)
+
+	// service is the latest command's, and handedOver what --from has named.
+	service    string
+	handedOver []string
+	destroying bool
+	// stuck is set while a person is needed.
+	stuck bool
+
+	// green is the group that cutover made last.
+	green *sim.Group
+	// needed is the highest desired capacity so far, with the time of each
+	// rise; proven is the most of green that has been healthy at once.
+	needed   []rise
+	proven   int
+	lastRead time.Time
+	// greenMayHaveServed says why green may not skip its drain, if it may not.
+	greenMayHaveServed string
+
+	lease       lease
+	leaseOwners map[string]string
+
+	// before holds each group's settings from before the present release.
+	before map[*sim.Group]string
+	// These are the story's own doing, and excuse what follows from them.
+	vandalized                                       []*sim.Group
+	instancesDied, ownerActed, lateWrite, lostRecord bool
+
+	requests sim.Requests
+}
+
+type rise struct {
+	at       time.Time
+	capacity int
+}
+
+type lease struct {
+	Owner   string
+	Expires time.Time
+}
+
+const (
+	serviceTag = "cutover:service"
+	// longestGap is how long a target can be healthy at the least.
+	longestGap = 10 * time.Second
+)
+
+func newChecker(world *sim.World, report func(string, ...any)) *checker {
+	return &checker{world: world, report: report, leaseOwners: map[string]string{}}
+}
+
+func (c *checker) broken(promise int, format string, args ...any) {
+	c.report("promise %d: "+format, append([]any{promise}, args...)...)
+}
+
+func (c *checker) ours(g *sim.Group) bool {
+	if tag, tagged := g.Tags[serviceTag]; tagged {
+		return tag.Value == c.service
+	}
+	return slices.Contains(c.handedOver, g.Name)
+}
+
+func (c *checker) greenExists() bool {
+	return c.green != nil && !c.green.Deleting && c.green.Max > 0
+}
+
+func (c *checker) observe(h sim.Happening) {
+	byCutover := h.Caller != ""
+	if h.Kind == sim.GroupCreated {
+		c.green, c.needed, c.proven, c.lastRead, c.greenMayHaveServed = h.Group, nil, 0, c.world.Now(), ""
+	}
+	c.follow()
+	switch h.Kind {
+	case sim.SecondPassed:
+		c.checkRequests()
+	case sim.HealthRead:
+		c.checkGap()
+		c.lastRead = c.world.Now()
+	case sim.GroupWritten:
+		if !c.ours(h.Group) {
+			c.broken(4, "cutover changed %s, which is not its own", h.Group.Name)
+		}
+	case sim.TemplateDeleting:
+		c.checkTemplateDeletion(h)
+	case sim.GroupDetaching:
+		c.checkGivingUp(h.Group, []*sim.TargetGroup{h.TargetGroup})
+	case sim.GroupEmptying:
+		c.checkGivingUp(h.Group, h.Group.TargetGroups())
+	case sim.GroupDeleting:
+		if !byCutover {
+			c.vandalized = append(c.vandalized, h.Group)
+		} else if h.Force {
+			c.checkGivingUp(h.Group, h.Group.TargetGroups())
+			c.checkForce(h.Group)
+		}
+	case sim.ScalingIn:
+		if c.greenExists() && h.Group != c.green && c.ours(h.Group) && h.Group.Max > 0 && !c.ownerActed {
+			c.broken(1, "%s scaled in during the release", h.Group.Name)
+		}
+	case sim.InstanceEnding:
+		c.checkEnd(h)
+	case sim.GroupCreated, sim.GroupGone, sim.TargetHealthy:
+	}
+}
+
+// follow keeps the figures about green up to date.
+func (c *checker) follow() {
+	if !c.greenExists() {
+		return
+	}
+	for _, g := range c.world.Groups {
+		if c.ours(g) && (g == c.green || g.Healthy(g.TargetGroups()) > 0) && g.Desired > c.neededAt(c.world.Now()) {
+			c.needed = append(c.needed, rise{c.world.Now(), g.Desired})
+		}
+	}
+	targetGroups := c.green.TargetGroups()
+	c.proven = max(c.proven, c.green.Healthy(targetGroups))
+	for _, instance := range c.green.Instances {
+		if instance.WasHealthy {
+			c.greenMayHaveServed = "an instance of it had been healthy"
+		} else if c.world.Registered(instance) && slices.ContainsFunc(targetGroups, (*sim.TargetGroup).FailsOpen) {
+			c.greenMayHaveServed = "its target group had failed open"
+		}
+	}
+}
+
+func (c *checker) neededAt(t time.Time) int {
+	needed := 0
+	for i, r := range c.needed {
+		if i == 0 || !r.at.After(t) {
+			needed = r.capacity
+		}
+	}
+	return needed
+}
+
+func (c *checker) checkGap() {
+	if c.greenExists() && len(c.green.TargetGroups()) > 0 && c.world.Now().Sub(c.lastRead) > longestGap {
+		c.greenMayHaveServed = "it had not been watched without a gap"
+	}
+}
+
+// checkGivingUp judges a call that takes a group out of target groups or ends it.
+func (c *checker) checkGivingUp(g *sim.Group, targetGroups []*sim.TargetGroup) {
+	c.checkGap()
+	if c.destroying {
+		return
+	}
+	// Nobody can act on a rise that reads do not show yet, or that comes
+	// while the write is on its way.
+	unseen := c.world.Timing.Stale
+	if c.lateWrite {
+		unseen += time.Minute
+	}
+	if needed := max(c.neededAt(c.world.Now().Add(-unseen)), 1); g != c.green && c.proven < needed {
+		c.broken(1, "%s was given up when green had reached %d healthy of the %d needed", g.Name, c.proven, needed)
+	}
+	for _, tg := range targetGroups {
+		healthy := tg.HealthyInstances()
+		shared := slices.ContainsFunc(c.world.Groups, func(other *sim.Group) bool {
+			return other != g && slices.Contains(other.TargetGroups(), tg) && other.Desired > 0
+		})
+		alone := !slices.ContainsFunc(c.world.Groups, func(other *sim.Group) bool { return other != g && c.ours(other) })
+		if (shared || alone) && len(healthy) > 0 && !slices.ContainsFunc(healthy, func(i *sim.Instance) bool { return i.Group != g }) {
+			c.broken(4, "%s was given up while it alone served in %s", g.Name, tg.Name)
+		}
+	}
+}
+
+func (c *checker) checkForce(g *sim.Group) {
+	switch {
+	case len(g.TargetGroups()) > 0:
+		c.broken(2, "%s was force-deleted before it was detached", g.Name)
+	case g == c.green && c.greenMayHaveServed != "":
+		c.broken(2, "%s was force-deleted though %s", g.Name, c.greenMayHaveServed)
+	}
+}
+
+func (c *checker) checkEnd(h sim.Happening) {
+	instance := h.Instance
+	switch {
+	case !instance.Served && !instance.WasHealthy, slices.Contains(c.vandalized, h.Group):
+	case c.world.InUse(instance) || c.world.Registered(instance):
+		c.broken(2, "%s of %s ended before it had drained", instance.ID, h.Group.Name)
+	case h.Force:
+		c.broken(2, "%s of %s served, and ended without its termination hook", instance.ID, h.Group.Name)
+	}
+}
+
+func (c *checker) checkRequests() {
+	now, before := c.world.Requests, c.requests
+	c.requests = now
+	if len(c.vandalized) > 0 {
+		return
+	}
+	if now.Cut > before.Cut {
+		c.broken(2, "%d requests were cut", now.Cut-before.Cut)
+	}
+	if now.Unrouted > before.Unrouted && !c.destroying && !c.instancesDied && len(c.world.Groups) > 0 && c.proven > 0 {
+		c.broken(2, "%d requests found no target", now.Unrouted-before.Unrouted)
+	}
+}
+
+func (c *checker) checkTemplateDeletion(h sim.Happening) {
+	if h.Caller == "" {
+		return
+	}
+	if h.Template.Tags[serviceTag] != c.service {
+		c.broken(4, "cutover deleted launch template %s, which is not its own", h.Template.Name)
+	}
+	if slices.ContainsFunc(c.world.Groups, func(g *sim.Group) bool { return g.Template == h.Template && !g.Deleting }) {
+		c.broken(3, "launch template %s was deleted while a group used it", h.Template.Name)
+	}
+}
+
+// itemStored follows the lease. An owner token belongs to the process that first stored it.
+func (c *checker) itemStored(caller string, request []byte) {
+	var put struct {
+		Item struct{ Document struct{ S string } }
+	}
+	var record struct {
+		Revision int
+		Lease    lease
+	}
+	if json.Unmarshal(request, &put) != nil || json.Unmarshal([]byte(put.Item.Document.S), &record) != nil || record.Revision == 0 {
+		return
+	}
+	c.lease = record.Lease
+	if _, known := c.leaseOwners[c.lease.Owner]; !known {
+		c.leaseOwners[c.lease.Owner] = caller
+	}
+	if strings.Contains(put.Item.Document.S, sim.UserData) {
+		c.report("a template's user data was stored in a record")
+	}
+}
+
+func (c *checker) writeSent(ctx context.Context, caller, action string) {
+	deadline, limited := sim.Deadline(ctx)
+	switch {
+	case c.leaseOwners[c.lease.Owner] != caller:
+		c.broken(7, "%s sent %s without holding the lease", caller, action)
+	case !limited || deadline.After(c.lease.Expires):
+		c.broken(7, "%s sent %s with no time limit inside its lease", caller, action)
+	}
+}
+
+func (c *checker) ownerChanged(g *sim.Group) {
+	c.ownerActed = true
+	delete(c.before, g)
+}
+
+func (c *checker) recordLost() { c.lostRecord = true }

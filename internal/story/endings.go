@@ -1,0 +1,140 @@
+package story
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/cutover/cutover"
+	"github.com/cutover/cutover/internal/command"
+	"github.com/cutover/cutover/internal/sim"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+// This file checks that what a command says of its ending is true of the account.
+
+func (c *checker) commandBegan(line commandLine) {
+	switch v := line.(type) {
+	case *runDeploy:
+		c.service, c.handedOver = v.Service, append(c.handedOver, v.From)
+	case *runDestroy:
+		c.service = v.Service
+	}
+	if c.before == nil {
+		c.before = map[*sim.Group]string{}
+		for _, g := range c.world.Groups {
+			c.before[g] = g.Settings()
+		}
+	}
+	if _, isDestroy := line.(*runDestroy); isDestroy {
+		c.destroying = true
+	}
+}
+
+func (c *checker) commandEnded(line commandLine, release *cutover.Release, exit int) {
+	_, isDeploy := line.(*runDeploy)
+	_, isDestroy := line.(*runDestroy)
+	_, isAbort := line.(*runAbort)
+	if isDestroy && (exit == command.Busy || exit == command.Refused) {
+		c.destroying = false
+	}
+	switch {
+	case exit == command.NeedsPerson:
+		c.stuck = true
+		if release != nil && release.State == orchestrator.StateNeedsPerson && (release.Trouble == "" || len(release.Advice) == 0) {
+			c.broken(3, "a person is needed, and is not told why and what to do")
+		}
+		return
+	case exit == command.RolledBack, exit == command.Done && isAbort:
+		c.checkRolledBack()
+	case exit != command.Done:
+		return
+	case isDestroy || release != nil && release.Plan.Kind == orchestrator.KindDestroy:
+		c.checkNothingBut(nil)
+	case isDeploy:
+		c.checkLive(line.(*runDeploy).Deploy, release)
+	default:
+		spec := release.Spec
+		c.checkLive(command.Deploy{AMI: spec.AMI, LaunchTemplate: spec.LaunchTemplate}, release)
+	}
+	c.before, c.stuck, c.lostRecord = nil, false, false
+	if isDeploy {
+		c.destroying = false
+	}
+}
+
+func (c *checker) ourGroups() []*sim.Group {
+	return slices.DeleteFunc(slices.Clone(c.world.Groups), func(g *sim.Group) bool { return !c.ours(g) || slices.Contains(c.vandalized, g) })
+}
+
+func (c *checker) checkLive(asked command.Deploy, release *cutover.Release) {
+	groups := c.ourGroups()
+	if len(groups) == 0 {
+		c.broken(8, "exit 0, and the service has no group")
+		return
+	}
+	live := groups[len(groups)-1]
+	if live.Desired > 0 && live.Healthy(live.TargetGroups()) == 0 {
+		c.broken(8, "exit 0, and %s has no healthy instance", live.Name)
+	}
+	image := cmp.Or(asked.AMI, c.world.ImageOfVersion(asked.LaunchTemplate), c.world.LaunchesImage(live))
+	if c.world.LaunchesImage(live) != image || slices.ContainsFunc(live.Instances, func(i *sim.Instance) bool { return i.Image != image }) {
+		c.broken(8, "exit 0, and %s does not run %s", live.Name, image)
+	}
+	c.checkNothingBut(live)
+	if release == nil || c.ownerActed || c.lostRecord || release.Spec.Capacity != nil || len(release.Spec.TargetGroups)+len(release.Spec.Subnets) > 0 {
+		return
+	}
+	for blue, settings := range c.before {
+		if blue.Name == release.Plan.Blue && settings != live.Settings() {
+			c.broken(3, "%s has other settings than %s had:\n  %s\n  %s", live.Name, blue.Name, live.Settings(), settings)
+		}
+	}
+}
+
+func (c *checker) checkRolledBack() {
+	if c.before == nil {
+		return // another process has just reported the same ending
+	}
+	var blue *sim.Group
+	for _, g := range c.ourGroups() {
+		settings, existed := c.before[g]
+		if existed && settings != g.Settings() {
+			c.broken(3, "%s was not put back as it was:\n  %s\n  %s", g.Name, g.Settings(), settings)
+		}
+		if blue == nil && (existed || c.ownerActed) {
+			blue = g
+		}
+	}
+	if blue != nil && blue.Desired > 0 && blue.Healthy(blue.TargetGroups()) == 0 && !slices.ContainsFunc(blue.Instances, func(i *sim.Instance) bool { return i.Broken }) {
+		c.broken(3, "rolled back, and %s does not serve", blue.Name)
+	}
+	if !c.stuck && !c.lostRecord {
+		c.checkNothingBut(blue)
+	}
+}
+
+func (c *checker) checkNothingBut(kept *sim.Group) {
+	for _, g := range c.ourGroups() {
+		if _, tagged := g.Tags[serviceTag]; g != kept && (tagged || c.wasTakenOver(g)) {
+			c.broken(3, "group %s was left behind", g.Name)
+		}
+	}
+	for _, template := range c.world.Templates {
+		if template.Tags[serviceTag] == c.service && (kept == nil || kept.Template != template) {
+			c.broken(3, "launch template %s was left behind", template.Name)
+		}
+	}
+}
+
+// wasTakenOver tells the group of the latest --from from earlier, mistaken ones.
+func (c *checker) wasTakenOver(g *sim.Group) bool {
+	named := slices.DeleteFunc(slices.Clone(c.handedOver), func(name string) bool { return name == "" })
+	return len(named) > 0 && named[len(named)-1] == g.Name
+}
+
+// storyEnded catches what a late write made after its release had ended.
+func (c *checker) storyEnded() {
+	if groups := c.ourGroups(); c.before == nil && len(groups) > 1 && c.lateWrite {
+		c.broken(3, "%d groups are left at the end", len(groups))
+	}
+}

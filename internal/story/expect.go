@@ -1,0 +1,198 @@
+package story
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cutover/cutover/internal/command"
+	"github.com/cutover/cutover/internal/sim"
+)
+
+type expectations struct {
+	Exit           expectExit       `cmd:""`
+	SecondExit     expectSecondExit `cmd:""`
+	Output         expectOutput     `cmd:""`
+	Groups         expectGroups     `cmd:""`
+	Group          expectGroup      `cmd:""`
+	Templates      expectTemplates  `cmd:""`
+	FailedRequests expectFailed     `cmd:""`
+	Calls          expectCalls      `cmd:""`
+	Took           expectTook       `cmd:""`
+}
+
+// expectation marks the lines that hold only when the story runs undisturbed.
+type expectation interface {
+	verb
+	expects()
+}
+
+type expecting struct{}
+
+func (expecting) expects() {}
+
+func compare[T comparable](got, want T) error {
+	if got != want {
+		return fmt.Errorf("got %v", got)
+	}
+	return nil
+}
+
+type expectExit struct {
+	expecting
+	Code int `arg:""`
+}
+
+func (v *expectExit) act(s *stage) error {
+	if s.last.exit != v.Code {
+		return fmt.Errorf("got %d: %s", s.last.exit, s.last.lastWords())
+	}
+	return nil
+}
+
+// allows says which exits a disturbed run may have. Where the story times
+// its own mishaps, a disturbance can change which of them meets the release.
+func (v *expectExit) allows(story *Story, exit int) bool {
+	timed := has(story, func(*when) bool { return true }) || has(story, func(*failCalls) bool { return true })
+	crowded := has(story, func(w *when) bool { _, is := w.then.(commandLine); return is })
+	hopeless := has(story, func(e *expectExit) bool { return e.Code == command.NeedsPerson })
+	switch exit {
+	case v.Code:
+		return true
+	case command.Done, command.RolledBack:
+		return timed
+	case command.NeedsPerson:
+		return timed && hopeless
+	case command.Refused, command.Busy:
+		return crowded || timed && (hopeless || has(story, func(e *expectExit) bool { return e.Code == exitKilled }))
+	default:
+		return false
+	}
+}
+
+type expectSecondExit struct {
+	expecting
+	Code int `arg:""`
+}
+
+func (v *expectSecondExit) act(s *stage) error {
+	if s.second == nil {
+		return fmt.Errorf("no second cutover ran")
+	}
+	return compare(s.second.exit, v.Code)
+}
+
+type expectOutput struct {
+	expecting
+	Text string `arg:""`
+}
+
+func (v *expectOutput) act(s *stage) error {
+	if !strings.Contains(strings.Join(s.last.output, "\n"), v.Text) {
+		return fmt.Errorf("it ended with: %s", s.last.lastWords())
+	}
+	return nil
+}
+
+type expectGroups struct {
+	expecting
+	Names []string `arg:"" optional:""`
+}
+
+func (v *expectGroups) act(s *stage) error {
+	var names []string
+	for _, g := range s.world.Groups {
+		names = append(names, g.Name)
+	}
+	return compare(fmt.Sprint(slices.Sorted(slices.Values(names))), fmt.Sprint(slices.Sorted(slices.Values(v.Names))))
+}
+
+type expectGroup struct {
+	expecting
+	onGroup
+	Image    string
+	Version  string
+	Capacity string
+	Healthy  *int
+}
+
+func (v *expectGroup) act(s *stage) error {
+	var wrong []string
+	check := func(name, got, want string) {
+		if want != "" && got != want {
+			wrong = append(wrong, name+" is "+got)
+		}
+	}
+	err := v.do(s, func(g *sim.Group) {
+		check("the image to launch", s.world.LaunchesImage(g), v.Image)
+		for _, instance := range g.Instances {
+			check("the image of "+instance.ID, instance.Image, v.Image)
+		}
+		check("the version", g.Version, v.Version)
+		check("the capacity", fmt.Sprintf("%d:%d:%d", g.Min, g.Desired, g.Max), v.Capacity)
+		if v.Healthy != nil {
+			check("the healthy capacity", fmt.Sprint(g.Healthy(g.TargetGroups())), fmt.Sprint(*v.Healthy))
+		}
+	})
+	if len(wrong) > 0 {
+		return fmt.Errorf("%s", strings.Join(wrong, ", "))
+	}
+	return err
+}
+
+type expectTemplates struct {
+	expecting
+	Count    int `arg:""`
+	Versions int `required:"" help:"In all of them together."`
+}
+
+func (v *expectTemplates) act(s *stage) error {
+	versions := 0
+	for _, template := range s.world.Templates {
+		versions += template.Versions()
+	}
+	return compare([2]int{len(s.world.Templates), versions}, [2]int{v.Count, v.Versions})
+}
+
+type expectFailed struct {
+	expecting
+	AtMost int `arg:""`
+}
+
+func (v *expectFailed) act(s *stage) error {
+	if requests := s.world.Requests; requests.Failed() > v.AtMost || requests.Sent == 0 {
+		return fmt.Errorf("got %+v", requests)
+	}
+	return nil
+}
+
+// expectCalls counts the last command's calls of an action, or all its writes.
+type expectCalls struct {
+	expecting
+	Action string `arg:""`
+	Count  int    `arg:""`
+}
+
+func (v *expectCalls) act(s *stage) error {
+	count := 0
+	for _, call := range s.last.calls {
+		if call.Action == v.Action || v.Action == "writes" && call.Writes() {
+			count++
+		}
+	}
+	return compare(count, v.Count)
+}
+
+type expectTook struct {
+	expecting
+	Under time.Duration
+	Over  time.Duration
+}
+
+func (v *expectTook) act(s *stage) error {
+	if took := s.last.ended.Sub(s.last.began); took <= v.Over && v.Over > 0 || took >= v.Under && v.Under > 0 {
+		return fmt.Errorf("it took %s", took)
+	}
+	return nil
+}

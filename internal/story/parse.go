@@ -1,0 +1,154 @@
+// Package story reads and plays scenarios: text files that set up a simulated
+// account, run cutover against it, and say what should come of it. A checker
+// holds every run to the promises, whatever the story itself expects.
+package story
+
+import (
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
+)
+
+// Largest is the size limit of a story, in bytes.
+const Largest = 64 << 10
+
+// Story is a parsed scenario. Playing it does not change it.
+type Story struct {
+	Name string
+	// Title is its first comment.
+	Title string
+	lines []line
+}
+
+type line struct {
+	number int
+	text   string
+	verb   verb
+}
+
+// verb is what a line does.
+type verb interface{ act(*stage) error }
+
+// grammar has a field for each word that a line can start with.
+type grammar struct {
+	AWS         setTiming      `cmd:"" name:"aws"`
+	Image       addImage       `cmd:""`
+	Parameter   setParameter   `cmd:""`
+	Template    addVersions    `cmd:""`
+	TargetGroup addTargetGroup `cmd:""`
+	Group       addGroup       `cmd:""`
+
+	Cutover struct {
+		Deploy  runDeploy  `cmd:""`
+		Resume  runResume  `cmd:""`
+		Abort   runAbort   `cmd:""`
+		Destroy runDestroy `cmd:""`
+	} `cmd:""`
+
+	When           when           `cmd:""`
+	Wait           wait           `cmd:""`
+	Break          breakGroup     `cmd:""`
+	Mend           mendGroup      `cmd:""`
+	Scale          scaleGroup     `cmd:""`
+	Resize         resizeGroup    `cmd:""`
+	Attach         attachGroup    `cmd:""`
+	Standby        standBy        `cmd:""`
+	EndStandby     endStandby     `cmd:""`
+	Untag          untagGroup     `cmd:""`
+	DeleteGroup    deleteGroup    `cmd:""`
+	DeleteTemplate deleteTemplate `cmd:""`
+	DeleteTable    deleteTable    `cmd:""`
+	Fail           failCalls      `cmd:""`
+	Interrupt      interrupt      `cmd:""`
+	Stop           stop           `cmd:""`
+	Kill           kill           `cmd:""`
+
+	Expect expectations `cmd:""`
+}
+
+// Read parses a story. An error names the line.
+func Read(name string, r io.Reader) (*Story, error) {
+	data, err := io.ReadAll(io.LimitReader(r, Largest+1))
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", name, err)
+	case len(data) > Largest:
+		return nil, fmt.Errorf("%s is larger than the %d KiB that a scenario may be", name, Largest>>10)
+	case slices.Contains(data, 0):
+		return nil, fmt.Errorf("%s is not UTF-8 text: save it as UTF-8", name)
+	}
+	s := &Story{Name: name}
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(string(data))
+	for i, raw := range strings.Split(text, "\n") {
+		raw = strings.Join(strings.Fields(raw), " ")
+		if comment, isComment := strings.CutPrefix(raw, "#"); isComment || raw == "" {
+			if s.Title == "" {
+				s.Title = strings.TrimSpace(comment)
+			}
+			continue
+		}
+		raw, _, _ = strings.Cut(raw, " # ")
+		parsed, err := parseLine(raw)
+		if err != nil {
+			return nil, fmt.Errorf("%s:%d: %w", name, i+1, err)
+		}
+		s.lines = append(s.lines, line{number: i + 1, text: raw, verb: parsed})
+	}
+	if len(s.lines) == 0 {
+		return nil, fmt.Errorf("%s has no lines to play", name)
+	}
+	return s, nil
+}
+
+func parseLine(text string) (verb, error) {
+	reader := csv.NewReader(strings.NewReader(text))
+	reader.Comma = ' '
+	words, err := reader.Read()
+	if err != nil {
+		return nil, errors.New("its double quotes do not pair up around whole words")
+	}
+	then := slices.Index(words, "then")
+	if words[0] != "when" {
+		return parseWords(words)
+	}
+	if then < 0 || then == len(words)-1 {
+		return nil, errors.New("write it as: when EVENT GROUP [--after DURATION] then LINE")
+	}
+	condition, err := parseWords(words[:then])
+	if err != nil {
+		return nil, err
+	}
+	trigger := condition.(*when)
+	if trigger.then, err = parseWords(words[then+1:]); err != nil {
+		return nil, err
+	}
+	switch trigger.then.(type) {
+	case *wait, *when, expectation:
+		return nil, fmt.Errorf("%q cannot follow then", words[then+1])
+	}
+	return trigger, nil
+}
+
+func parseWords(words []string) (verb, error) {
+	parser, err := kong.New(&grammar{}, kong.NoDefaultHelp())
+	if err != nil {
+		return nil, err
+	}
+	parsed, err := parser.Parse(words)
+	if err != nil {
+		return nil, err
+	}
+	return parsed.Selected().Target.Addr().Interface().(verb), nil
+}
+
+func has[V verb](s *Story, match func(V) bool) bool {
+	return slices.ContainsFunc(s.lines, func(l line) bool {
+		v, is := l.verb.(V)
+		return is && match(v)
+	})
+}

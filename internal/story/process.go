@@ -1,0 +1,226 @@
+package story
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+
+	"github.com/cutover/cutover"
+	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/cloud/awscloud"
+	"github.com/cutover/cutover/internal/command"
+	"github.com/cutover/cutover/internal/sim"
+	"github.com/cutover/cutover/orchestrator"
+	"github.com/cutover/cutover/steps"
+	"github.com/cutover/cutover/store"
+)
+
+// commandLine is a line that runs cutover.
+type commandLine interface {
+	verb
+	run(context.Context, *cutover.Client) (*cutover.Release, error)
+}
+
+type onService struct {
+	Service string `arg:""`
+}
+
+type (
+	runDeploy  struct{ command.Deploy }
+	runResume  struct{ onService }
+	runAbort   struct{ onService }
+	runDestroy struct{ onService }
+)
+
+func (v *runDeploy) act(s *stage) error  { return s.runInForeground(v) }
+func (v *runResume) act(s *stage) error  { return s.runInForeground(v) }
+func (v *runAbort) act(s *stage) error   { return s.runInForeground(v) }
+func (v *runDestroy) act(s *stage) error { return s.runInForeground(v) }
+
+func (v *runDeploy) run(ctx context.Context, c *cutover.Client) (*cutover.Release, error) {
+	spec, err := v.Spec()
+	if err != nil {
+		return nil, err
+	}
+	return c.Deploy(ctx, spec)
+}
+
+func (v *runResume) run(ctx context.Context, c *cutover.Client) (*cutover.Release, error) {
+	return c.Resume(ctx, v.Service)
+}
+
+func (v *runAbort) run(ctx context.Context, c *cutover.Client) (*cutover.Release, error) {
+	return c.Abort(ctx, v.Service)
+}
+
+func (v *runDestroy) run(ctx context.Context, c *cutover.Client) (*cutover.Release, error) {
+	return c.Destroy(ctx, v.Service)
+}
+
+// exitKilled is what a shell reports after SIGKILL.
+const exitKilled = 137
+
+type signal int
+
+const (
+	sigInt signal = iota
+	sigTerm
+	sigKill
+)
+
+// process is one run of cutover. It shares nothing with any other but the account.
+type process struct {
+	stage     *stage
+	name      string
+	line      commandLine
+	clock     *sim.Process
+	cancel    context.CancelCauseFunc
+	interrupt chan struct{}
+
+	// dead processes reach nothing. recovery is set when a Fault was the cause.
+	dead         bool
+	recovery     *Fault
+	beganRelease bool
+
+	exit         int
+	output       []string
+	calls        []TimedCall
+	began, ended time.Time
+}
+
+func (p *process) lastWords() string {
+	if len(p.output) == 0 {
+		return "nothing"
+	}
+	return p.output[len(p.output)-1]
+}
+
+func (p *process) receive(sig signal) {
+	switch sig {
+	case sigInt:
+		select {
+		case <-p.interrupt:
+		default:
+			close(p.interrupt)
+			return
+		}
+	case sigKill:
+		p.dead = true
+	case sigTerm:
+	}
+	p.cancel(errors.New("stopped by a signal"))
+	p.clock.Wake()
+}
+
+func (s *stage) runInForeground(line commandLine) error {
+	s.second = nil
+	s.last = s.runToTheEnd(s.narrator, line, true)
+	for s.running > 0 && s.narrator.Sleep(s.ctx, time.Second) == nil {
+		continue // second processes are still at work
+	}
+	s.triggers, s.foreground = nil, nil
+	s.commandsEnded++
+	return nil
+}
+
+func (s *stage) startSecond(line commandLine) {
+	s.running++
+	s.scheduler.Go(func(clock *sim.Process) {
+		s.second = s.runToTheEnd(clock, line, false)
+		s.running--
+	})
+}
+
+// runToTheEnd runs a command, and a new process for each that a Fault kills.
+func (s *stage) runToTheEnd(clock *sim.Process, line commandLine, foreground bool) *process {
+	next := line
+	for {
+		p := s.runOnce(clock, next, foreground)
+		if p.recovery == nil {
+			return p
+		}
+		if deploy, isDeploy := line.(*runDeploy); isDeploy && p.beganRelease && p.recovery.Resume {
+			next = &runResume{onService{deploy.Service}}
+		}
+	}
+}
+
+func (s *stage) runOnce(clock *sim.Process, line commandLine, foreground bool) *process {
+	ctx, cancel := context.WithCancelCause(s.ctx)
+	defer cancel(nil)
+	s.started++
+	p := &process{
+		stage: s, name: fmt.Sprintf("process-%d", s.started), line: line,
+		clock: clock, cancel: cancel, interrupt: make(chan struct{}), began: clock.Now(),
+	}
+	if foreground {
+		s.foreground = p
+	}
+	s.checker.commandBegan(line)
+	release, err := line.run(ctx, p.client(ctx, foreground))
+	p.exit, p.ended = command.ExitCode(err), clock.Now()
+	if p.dead {
+		p.exit, err = exitKilled, errors.New("killed")
+	}
+	if err != nil {
+		p.output = append(p.output, err.Error())
+	}
+	s.checker.commandEnded(line, release, p.exit)
+	if foreground && s.OnExit != nil {
+		s.OnExit(p.exit, err)
+	}
+	return p
+}
+
+// Tools is what tampered steps can use.
+type Tools struct{ Cloud cloud.Cloud }
+
+func (p *process) client(ctx context.Context, foreground bool) *cutover.Client {
+	s := p.stage
+	config := sim.Config(p.send)
+	if s.Memo != nil {
+		config.APIOptions = append(config.APIOptions, s.Memo.install)
+	}
+	// The SDK's own waits between tries, on the virtual clock.
+	config.Retryer = func() aws.Retryer {
+		return retry.NewStandard(func(o *retry.StandardOptions) {
+			o.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) {
+				return 0, p.clock.Sleep(ctx, time.Duration(attempt)*500*time.Millisecond)
+			})
+		})
+	}
+	onEvent := func(event cutover.Event) {
+		if p.dead {
+			return
+		}
+		p.record(event)
+		if foreground && s.OnEvent != nil {
+			s.OnEvent(event)
+		}
+	}
+	if s.Tamper == nil {
+		return cutover.New(config, cutover.Options{Clock: p.clock, OnEvent: onEvent, Interrupt: p.interrupt})
+	}
+	tools := Tools{Cloud: awscloud.New(config)}
+	return orchestrator.New(orchestrator.Config{
+		Store: store.NewDynamoDB(config, "cutover"), Playbook: s.Tamper(steps.New(tools.Cloud), tools),
+		Clock: p.clock, OnEvent: onEvent, Interrupt: p.interrupt,
+	})
+}
+
+func (p *process) record(event cutover.Event) {
+	p.stage.Events = append(p.stage.Events, event)
+	p.beganRelease = p.beganRelease || event.Type == orchestrator.EventStarted
+	if event.Type == orchestrator.EventPlan {
+		p.output = slices.Concat(p.output, event.Plan.Notes, event.Plan.Warnings)
+	}
+	for _, advice := range event.Advice {
+		p.output = append(p.output, advice.Command)
+	}
+	p.output = append(p.output, event.Message)
+}

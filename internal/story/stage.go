@@ -1,0 +1,166 @@
+package story
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/cutover/cutover"
+	"github.com/cutover/cutover/internal/sim"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+// Options says how to play a story. The zero value plays it as written.
+type Options struct {
+	Unverified sim.Unverified
+	Seed       uint64
+	// Faults disturb the run. Of the story's expectations, only the exit
+	// codes are then checked; the promises always are.
+	Faults []Fault
+	// Latency is how long each call takes.
+	Latency time.Duration
+	// Memo, if set, is shared by many runs of one story.
+	Memo *Memo
+	// Tamper replaces the steps, to show that the checker catches wrong ones.
+	Tamper func(orchestrator.Playbook, Tools) orchestrator.Playbook
+
+	// OnCommand, OnEvent, OnExit and OnSecond are for an audience.
+	OnCommand func(text string)
+	OnEvent   func(cutover.Event)
+	OnExit    func(code int, err error)
+	OnSecond  func(now time.Time)
+}
+
+// Result is what came of a story.
+type Result struct {
+	World *sim.World
+	// Problems holds broken promises and failed expectations.
+	Problems []string
+	// Calls and Events are those of every process, in order.
+	Calls  []TimedCall
+	Events []cutover.Event
+}
+
+// TimedCall is a call that reached the simulator.
+type TimedCall struct {
+	sim.Call
+	At time.Time
+}
+
+// Start is when every played story begins.
+var Start = time.Date(2030, time.January, 7, 9, 0, 0, 0, time.UTC)
+
+// longest stops a story that hangs.
+const longest = 6 * time.Hour
+
+type stage struct {
+	Options
+	Result
+	ctx       context.Context
+	story     *Story
+	world     *sim.World
+	scheduler *sim.Scheduler
+	narrator  *sim.Process
+	checker   *checker
+
+	triggers         []*when
+	foreground, last *process
+	second           *process
+	running          int
+	started          int
+	commandsEnded    int
+	writes           int
+}
+
+func newStage(ctx context.Context, story *Story, start time.Time, options Options) *stage {
+	defaults, _ := parseLine("aws") // a constant that parses
+	world := sim.New(start, defaults.(*setTiming).Timing, options.Seed)
+	world.Unverified = options.Unverified
+	s := &stage{Options: options, ctx: ctx, story: story, world: world, scheduler: sim.NewScheduler(world), last: &process{exit: -1}}
+	s.checker = newChecker(world, s.report)
+	return s
+}
+
+// Build returns the account that a story of set-up lines describes.
+func (story *Story) Build(start time.Time) (*sim.World, error) {
+	s := newStage(context.Background(), story, start, Options{Seed: uint64(start.UnixNano()), Unverified: sim.Unverified{ListedWhileDetaching: true}})
+	for _, l := range story.lines {
+		if err := l.verb.act(s); err != nil {
+			return nil, fmt.Errorf("%s:%d: %w", story.Name, l.number, err)
+		}
+	}
+	return s.world, nil
+}
+
+// Play runs the story in virtual time.
+func (story *Story) Play(ctx context.Context, options Options) Result {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	s := newStage(ctx, story, Start, options)
+	s.world.Observer = s.observe
+	s.world.After(longest, func() {
+		s.report("the story was still running after %s", longest)
+		cancel()
+	})
+	s.scheduler.Go(func(narrator *sim.Process) {
+		s.narrator = narrator
+		s.narrate()
+	})
+	s.scheduler.Run()
+	s.World = s.world
+	return s.Result
+}
+
+func (s *stage) narrate() {
+	for _, l := range s.story.lines {
+		if s.ctx.Err() != nil {
+			return
+		}
+		if _, isCommand := l.verb.(commandLine); isCommand && s.OnCommand != nil {
+			s.OnCommand(l.text)
+		}
+		_, isExpectation := l.verb.(expectation)
+		if err := s.forgiving(s.playLine(l.verb)); err != nil {
+			s.report("%s:%d: %s: %v", s.story.Name, l.number, l.text, err)
+			if !isExpectation {
+				return
+			}
+		}
+	}
+	s.checker.storyEnded()
+}
+
+func (s *stage) playLine(v verb) error {
+	if _, isExpectation := v.(expectation); !isExpectation || len(s.Faults) == 0 {
+		return v.act(s)
+	}
+	if exit, isExit := v.(*expectExit); isExit && !exit.allows(s.story, s.last.exit) {
+		return exit.act(s)
+	}
+	return nil
+}
+
+// forgiving lets a disturbed story name a group that its course has not made.
+func (s *stage) forgiving(err error) error {
+	if len(s.Faults) > 0 && errors.Is(err, errNoGroup) {
+		return nil
+	}
+	return err
+}
+
+func (s *stage) observe(h sim.Happening) {
+	s.checker.observe(h)
+	s.fireTriggers(h)
+	if h.Kind == sim.SecondPassed && s.OnSecond != nil {
+		s.OnSecond(s.world.Now())
+	}
+}
+
+const mostProblems = 10
+
+func (s *stage) report(format string, args ...any) {
+	if len(s.Problems) < mostProblems {
+		s.Problems = append(s.Problems, fmt.Sprintf("at %s: ", s.world.Now().Sub(Start))+fmt.Sprintf(format, args...))
+	}
+}

@@ -1,0 +1,74 @@
+package scenarios
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"runtime/debug"
+	"strings"
+	"testing"
+
+	"github.com/cutover/cutover/internal/sim"
+	"github.com/cutover/cutover/internal/story"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+func TestMain(m *testing.M) {
+	debug.SetGCPercent(1600) // the SDK makes much short-lived garbage, and the heap is tiny
+	os.Exit(m.Run())
+}
+
+func load(tb testing.TB, name string) *story.Story {
+	tb.Helper()
+	text, err := fs.ReadFile(Files, name+".txt")
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return parse(tb, name+".txt", string(text))
+}
+
+type fataler interface{ Fatal(...any) }
+
+func parse(tb fataler, name, text string) *story.Story {
+	s, err := story.Read(name, strings.NewReader(text))
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return s
+}
+
+func forEachStory(t *testing.T, test func(*testing.T, *story.Story)) {
+	files, err := fs.Glob(Files, "*.txt")
+	if err != nil || len(files) == 0 {
+		t.Fatalf("no scenarios: %v", err)
+	}
+	for _, file := range files {
+		name := strings.TrimSuffix(file, ".txt")
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, load(t, name))
+		})
+	}
+}
+
+// account tells what went wrong, and what led to it.
+func account(result story.Result) string {
+	var out strings.Builder
+	out.WriteString(strings.Join(result.Problems, "\n") + "\n")
+	for _, event := range result.Events {
+		if event.Type != orchestrator.EventProgress {
+			fmt.Fprintf(&out, "  %8s %-12s %s\n", event.Time.Sub(story.Start), event.Type, event.Message)
+		}
+	}
+	return out.String()
+}
+
+func TestScenarios(t *testing.T) {
+	forEachStory(t, func(t *testing.T, s *story.Story) {
+		for _, answers := range sim.EveryAnswer() {
+			if result := s.Play(t.Context(), story.Options{Unverified: answers}); len(result.Problems) > 0 {
+				t.Fatalf("with %+v:\n%s", answers, account(result))
+			}
+		}
+	})
+}
