@@ -49,7 +49,7 @@ func (h *holder) awaitLease(ctx context.Context, record *Record) (*Record, error
 			return nil, busy(record)
 		}
 		if h.interrupted() {
-			return nil, errInterrupted
+			return nil, Refuse("interrupted; nothing was changed, and %s is still unfinished: see `cutover status %s`", record.Release.label(), h.service)
 		}
 		err := h.Clock.Sleep(ctx, min(time.Second, -h.since(first.Expires)))
 		if err == nil {

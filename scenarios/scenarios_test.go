@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
@@ -15,6 +16,12 @@ import (
 
 func TestMain(m *testing.M) {
 	debug.SetGCPercent(1600) // the SDK makes much short-lived garbage, and the heap is tiny
+	// Defaults, which flags on the command line replace.
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
+	}
 	os.Exit(m.Run())
 }
 
@@ -63,9 +70,23 @@ func account(result story.Result) string {
 	return out.String()
 }
 
+var whole = flag.Bool("whole", false, "sweep every write of every scenario, and try every combination of unverified behaviours")
+
+// answersToTry has each unverified behaviour every way; with -whole, in every combination.
+func answersToTry() []sim.Unverified {
+	if *whole {
+		return sim.EveryAnswer()
+	}
+	return []sim.Unverified{
+		{Reattach: sim.ReattachWorks, ListedWhileDetaching: true},
+		{Reattach: sim.ReattachRefused, ForceDeleteDrains: true},
+		{Reattach: sim.ReattachIgnored, ForceDeleteDrains: true, ListedWhileDetaching: true},
+	}
+}
+
 func TestScenarios(t *testing.T) {
 	forEachStory(t, func(t *testing.T, s *story.Story) {
-		for _, answers := range sim.EveryAnswer() {
+		for _, answers := range answersToTry() {
 			if result := s.Play(t.Context(), story.Options{Unverified: answers}); len(result.Problems) > 0 {
 				t.Fatalf("with %+v:\n%s", answers, account(result))
 			}

@@ -2,53 +2,65 @@ package scenarios
 
 import (
 	"flag"
+	"slices"
 	"testing"
 
-	"github.com/cutover/cutover/internal/sim"
 	"github.com/cutover/cutover/internal/story"
 )
 
-var shift = flag.Int("shift", 0, "rotates the unverified behaviours that each run of the crash sweep meets")
+var shift = flag.Int("shift", 0, "rotates the writes that the crash sweep samples, and the unverified behaviours that each run meets")
+
+// alwaysWhole are swept at every write even without -whole. Between them they
+// pass through every step and every undo.
+var alwaysWhole = []string{"good-image.txt", "broken-image.txt", "green-dies-while-blue-drains.txt", "guarded-blue.txt", "first-group-and-destroy.txt"}
+
+func stride(s *story.Story) int {
+	switch {
+	case testing.Short():
+		return 41
+	case *whole, slices.Contains(alwaysWhole, s.Name):
+		return 1
+	default:
+		return 11
+	}
+}
+
+func writesOf(result story.Result) []string {
+	var actions []string
+	for _, call := range result.Calls {
+		if call.Writes() {
+			actions = append(actions, call.Action)
+		}
+	}
+	return actions
+}
 
 // TestCrashSweep kills the deployer before and after each write of each
 // scenario, and separately loses that write's reply.
 func TestCrashSweep(t *testing.T) {
-	answers := sim.EveryAnswer()
+	answers := answersToTry()
 	forEachStory(t, func(t *testing.T, s *story.Story) {
-		memo := &story.Memo{}
-		writes := make([][]string, len(answers))
-		for i := range answers {
-			for _, call := range s.Play(t.Context(), story.Options{Memo: memo, Unverified: answers[i]}).Calls {
-				if call.Writes() {
-					writes[i] = append(writes[i], call.Action)
-				}
-			}
+		var writes [][]string
+		most, runs := 0, 0
+		for _, answer := range answers {
+			writes = append(writes, writesOf(s.Play(t.Context(), story.Options{Unverified: answer})))
+			most = max(most, len(writes[len(writes)-1]))
 		}
-		stride, runs := 1, 0
-		if testing.Short() {
-			stride = 7
-		}
-		for write := 0; ; write += stride {
-			before := runs
+		// The name's length spreads the samples of stories that begin alike.
+		for write := (len(s.Name) + *shift) % stride(s); write < most; write += stride(s) {
 			for _, kind := range []story.FaultKind{story.KillBefore, story.KillAfter, story.LoseReply} {
 				// The behaviours take turns, skipping those under which the story has fewer writes.
-				for turn := range answers {
-					i := (write + 5*int(kind) + turn + *shift) % len(answers)
-					if write >= len(writes[i]) {
-						continue
-					}
-					runs++
-					fault := story.Fault{Kind: kind, Write: write, Resume: (write+int(kind)+*shift)%2 == 1}
-					if result := s.Play(t.Context(), story.Options{Memo: memo, Unverified: answers[i], Faults: []story.Fault{fault}}); len(result.Problems) > 0 {
-						t.Fatalf("%s write %d (%s), with %+v:\n%s", kind, write, writes[i][write], answers[i], account(result))
-					}
-					break
+				turn := (write + 5*int(kind) + *shift) % len(answers)
+				for write >= len(writes[turn]) {
+					turn = (turn + 1) % len(answers)
+				}
+				runs++
+				fault := story.Fault{Kind: kind, Write: write, Resume: (write+int(kind)+*shift)%2 == 1}
+				if result := s.Play(t.Context(), story.Options{Unverified: answers[turn], Faults: []story.Fault{fault}}); len(result.Problems) > 0 {
+					t.Fatalf("%s write %d (%s), with %+v:\n%s", kind, write, writes[turn][write], answers[turn], account(result))
 				}
 			}
-			if runs == before {
-				t.Logf("%d runs", runs)
-				return
-			}
 		}
+		t.Logf("%d runs", runs)
 	})
 }

@@ -13,7 +13,7 @@ func (r *release) followBlue(v *view) {
 	before := r.Needed
 	if blue := v.group(r.Blue); blue != nil && !blue.Deleting {
 		r.Needed = max(r.Needed, blue.Desired)
-		ours := r.Blue.Asked > 0 && (blue.Min == r.Blue.Held || blue.Min == r.Blue.Asked)
+		ours := r.Blue.Asked > 0 && (blue.Min == r.Blue.Held || blue.Min == r.Blue.Asked || slices.Contains(r.Blue.Unconfirmed, blue.Min))
 		if blue.Min != r.BlueMin && !ours && !r.mayBePast(blue.Min) {
 			r.PastSizes, r.BlueMin = append(r.PastSizes, r.BlueMin), blue.Min
 		}
@@ -71,12 +71,15 @@ func (r *release) hold(ctx context.Context, s *side, change cloud.GroupChange) e
 	if s == r.Blue && s.Asked > 0 && !slices.Contains(r.PastSizes, s.Asked) {
 		r.PastSizes = append(r.PastSizes, s.Asked)
 	}
+	if s.Asked != s.Held && !slices.Contains(s.Unconfirmed, s.Asked) {
+		s.Unconfirmed = append(s.Unconfirmed, s.Asked)
+	}
 	s.Asked = *change.Min
 	err := r.write(ctx, fmt.Sprintf("holding %s at a minimum of %d", s.Name, s.Asked), func(ctx context.Context) error {
 		return r.cloud.Groups.Update(ctx, s.Name, change)
 	})
 	if err == nil {
-		s.Held, s.HeldAt = s.Asked, r.now()
+		s.Held, s.HeldAt, s.Unconfirmed = s.Asked, r.now(), nil
 	}
 	return err
 }

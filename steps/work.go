@@ -87,6 +87,8 @@ type side struct {
 	Asked  int       `json:"asked,omitempty"`
 	Held   int       `json:"held,omitempty"`
 	HeldAt time.Time `json:"held_at,omitzero"`
+	// Unconfirmed holds the minimums asked for between those two, which may have landed.
+	Unconfirmed []int `json:"unconfirmed,omitempty"`
 
 	// Inherited says that an abandoned release left its minimum raised.
 	Inherited bool `json:"inherited,omitempty"`

@@ -77,7 +77,7 @@ func (w *World) DropTables() { clear(w.tables) }
 func (w *World) serveDynamoDB(action string, body []byte) (int, []byte) {
 	var in dynamoRequest
 	var reply dynamoReply
-	failed := w.interfere("dynamodb", "ThrottlingException", action)
+	failed := w.interfere("dynamodb", "ThrottlingException", action, nil)
 	if err := json.Unmarshal(body, &in); err != nil {
 		failed = refuse("SerializationException", "%v", err)
 	}

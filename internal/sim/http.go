@@ -99,7 +99,7 @@ func (w *World) serveQuery(action string, body []byte) (int, []byte) {
 	var failed *fault
 	if handle, known := api.actions[action]; !known {
 		failed = refuse("InvalidAction", "The simulator has only the calls that cutover makes, and %q is not one.", action)
-	} else if failed = w.interfere(api.name, api.throttle, action); failed == nil {
+	} else if failed = w.interfere(api.name, api.throttle, action, form); failed == nil {
 		result, failed = handle(w, parseQuery(form))
 	}
 	status, itemName, reply := http.StatusOK, "member", branch(action+"Response", branch(action+"Result", result...))

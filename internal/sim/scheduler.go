@@ -35,11 +35,15 @@ func (s *Scheduler) Go(run func(*Process)) {
 	s.processes = append(s.processes, p)
 }
 
-// Run returns when every process has.
-func (s *Scheduler) Run() {
+// Run returns when every process has. It calls watch, if there is one, after
+// each thing that the world does by itself.
+func (s *Scheduler) Run(watch func(*World)) {
 	for len(s.processes) > 0 {
 		next := slices.MinFunc(s.processes, func(a, b *Process) int { return a.wake.Compare(b.wake) })
 		if s.world.step(next.wake) {
+			if watch != nil {
+				watch(s.world)
+			}
 			continue // it may have started or woken a process
 		}
 		if _, alive := next.resume(); !alive {

@@ -2,11 +2,13 @@ package sim
 
 import (
 	"net/http"
+	"net/url"
 	"slices"
 	"time"
 )
 
-// Failure makes calls of one action fail, before they take effect.
+// Failure makes calls of one action fail, before they take effect. The action
+// ForceDelete stands for forced deletes alone, which IAM can deny by themselves.
 type Failure struct {
 	Action, Code string
 	// Times is how many calls fail. With Until set, all do until then.
@@ -25,9 +27,10 @@ type bucket struct {
 
 var rateLimits = map[string]struct{ burst, perSecond float64 }{"elbv2": {40, 10}, "ec2": {100, 20}}
 
-func (w *World) interfere(api, throttleCode, action string) *fault {
+func (w *World) interfere(api, throttleCode, action string, form url.Values) *fault {
 	for _, f := range w.failures {
-		if f.Action == action && (f.Times > 0 || w.now.Before(f.Until)) {
+		named := f.Action == action || f.Action == "ForceDelete" && action == "DeleteAutoScalingGroup" && form.Get("ForceDelete") == "true"
+		if named && (f.Times > 0 || w.now.Before(f.Until)) {
 			f.Times--
 			failed := refuse(f.Code, "The scenario makes this call fail.")
 			if slices.Contains([]string{"ResourceContention", "InternalFailure", "InternalServerError"}, f.Code) {

@@ -11,7 +11,7 @@ import (
 )
 
 // checker holds a run to the promises. It judges by what happens in the
-// simulated account; of the product's records it reads only the lease.
+// simulated account; of the product's records it reads only the lease and the release's id.
 type checker struct {
 	world  *sim.World
 	report func(format string, args ...any)
@@ -32,9 +32,11 @@ type checker struct {
 	lastRead time.Time
 	// greenMayHaveServed says why green may not skip its drain, if it may not.
 	greenMayHaveServed string
+	detachedFrom       map[*sim.Group][]*sim.TargetGroup
 
 	lease       lease
 	leaseOwners map[string]string
+	releaseID   string
 
 	// before holds each group's settings from before the present release.
 	before map[*sim.Group]string
@@ -62,7 +64,7 @@ const (
 )
 
 func newChecker(world *sim.World, report func(string, ...any)) *checker {
-	return &checker{world: world, report: report, leaseOwners: map[string]string{}}
+	return &checker{world: world, report: report, leaseOwners: map[string]string{}, detachedFrom: map[*sim.Group][]*sim.TargetGroup{}}
 }
 
 func (c *checker) broken(promise int, format string, args ...any) {
@@ -100,6 +102,7 @@ func (c *checker) observe(h sim.Happening) {
 		c.checkTemplateDeletion(h)
 	case sim.GroupDetaching:
 		c.checkGivingUp(h.Group, []*sim.TargetGroup{h.TargetGroup})
+		c.detachedFrom[h.Group] = append(c.detachedFrom[h.Group], h.TargetGroup)
 	case sim.GroupEmptying:
 		c.checkGivingUp(h.Group, h.Group.TargetGroups())
 	case sim.GroupDeleting:
@@ -174,7 +177,7 @@ func (c *checker) checkGivingUp(g *sim.Group, targetGroups []*sim.TargetGroup) {
 	for _, tg := range targetGroups {
 		healthy := tg.HealthyInstances()
 		shared := slices.ContainsFunc(c.world.Groups, func(other *sim.Group) bool {
-			return other != g && slices.Contains(other.TargetGroups(), tg) && other.Desired > 0
+			return other != g && slices.Contains(append(other.TargetGroups(), c.detachedFrom[other]...), tg) && other.Desired > 0
 		})
 		alone := !slices.ContainsFunc(c.world.Groups, func(other *sim.Group) bool { return other != g && c.ours(other) })
 		if (shared || alone) && len(healthy) > 0 && !slices.ContainsFunc(healthy, func(i *sim.Instance) bool { return i.Group != g }) {
@@ -237,11 +240,16 @@ func (c *checker) itemStored(caller string, request []byte) {
 	var record struct {
 		Revision int
 		Lease    lease
+		Release  struct{ ID string }
 	}
 	if json.Unmarshal(request, &put) != nil || json.Unmarshal([]byte(put.Item.Document.S), &record) != nil || record.Revision == 0 {
 		return
 	}
 	c.lease = record.Lease
+	if record.Release.ID != c.releaseID {
+		c.releaseID = record.Release.ID
+		c.rememberSettings()
+	}
 	if _, known := c.leaseOwners[c.lease.Owner]; !known {
 		c.leaseOwners[c.lease.Owner] = caller
 	}

@@ -19,14 +19,18 @@ func (c *checker) commandBegan(line commandLine) {
 	case *runDestroy:
 		c.service = v.Service
 	}
+	c.rememberSettings()
+	if _, isDestroy := line.(*runDestroy); isDestroy {
+		c.destroying = true
+	}
+}
+
+func (c *checker) rememberSettings() {
 	if c.before == nil {
 		c.before = map[*sim.Group]string{}
 		for _, g := range c.world.Groups {
 			c.before[g] = g.Settings()
 		}
-	}
-	if _, isDestroy := line.(*runDestroy); isDestroy {
-		c.destroying = true
 	}
 }
 

@@ -86,6 +86,7 @@ type process struct {
 	dead         bool
 	recovery     *Fault
 	beganRelease bool
+	signalled    bool
 
 	exit         int
 	output       []string
@@ -101,6 +102,7 @@ func (p *process) lastWords() string {
 }
 
 func (p *process) receive(sig signal) {
+	p.signalled = true
 	switch sig {
 	case sigInt:
 		select {
@@ -139,8 +141,12 @@ func (s *stage) startSecond(line commandLine) {
 // runToTheEnd runs a command, and a new process for each that a Fault kills.
 func (s *stage) runToTheEnd(clock *sim.Process, line commandLine, foreground bool) *process {
 	next := line
-	for {
+	for recovering := false; ; recovering = true {
 		p := s.runOnce(clock, next, foreground)
+		// A signal meant for the killed process may meet the next as it waits for the lease.
+		if recovering && p.signalled && p.exit == command.Refused {
+			continue
+		}
 		if p.recovery == nil {
 			return p
 		}
@@ -183,9 +189,6 @@ type Tools struct{ Cloud cloud.Cloud }
 func (p *process) client(ctx context.Context, foreground bool) *cutover.Client {
 	s := p.stage
 	config := sim.Config(p.send)
-	if s.Memo != nil {
-		config.APIOptions = append(config.APIOptions, s.Memo.install)
-	}
 	// The SDK's own waits between tries, on the virtual clock.
 	config.Retryer = func() aws.Retryer {
 		return retry.NewStandard(func(o *retry.StandardOptions) {

@@ -20,16 +20,16 @@ type Options struct {
 	Faults []Fault
 	// Latency is how long each call takes.
 	Latency time.Duration
-	// Memo, if set, is shared by many runs of one story.
-	Memo *Memo
 	// Tamper replaces the steps, to show that the checker catches wrong ones.
 	Tamper func(orchestrator.Playbook, Tools) orchestrator.Playbook
 
-	// OnCommand, OnEvent, OnExit and OnSecond are for an audience.
+	// Watch is called after each thing that the account does by itself.
+	Watch func(*sim.World)
+
+	// OnCommand, OnEvent and OnExit are for an audience.
 	OnCommand func(text string)
 	OnEvent   func(cutover.Event)
 	OnExit    func(code int, err error)
-	OnSecond  func(now time.Time)
 }
 
 // Result is what came of a story.
@@ -107,7 +107,7 @@ func (story *Story) Play(ctx context.Context, options Options) Result {
 		s.narrator = narrator
 		s.narrate()
 	})
-	s.scheduler.Run()
+	s.scheduler.Run(s.Watch)
 	s.World = s.world
 	return s.Result
 }
@@ -152,9 +152,6 @@ func (s *stage) forgiving(err error) error {
 func (s *stage) observe(h sim.Happening) {
 	s.checker.observe(h)
 	s.fireTriggers(h)
-	if h.Kind == sim.SecondPassed && s.OnSecond != nil {
-		s.OnSecond(s.world.Now())
-	}
 }
 
 const mostProblems = 10
