@@ -86,6 +86,7 @@ func (h *holder) drive(ctx context.Context, release *Release, follow bool) (*Rel
 					return err
 				}
 				h.abortSent = true
+				h.say(EventNotice, "interrupted; a second Ctrl-C stops at once and leaves the release for `cutover resume %s`", h.service)
 			}
 			tick, err = h.advance(ctx, record)
 			if follow && errors.Is(err, ErrBusy) {

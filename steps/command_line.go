@@ -1,9 +1,7 @@
 package steps
 
 import (
-	"regexp"
-	"strings"
-
+	"github.com/cutover/cutover/internal/shell"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -12,20 +10,10 @@ func deployCommand(spec orchestrator.Spec) string {
 	command := "cutover deploy " + spec.Service
 	add := func(flag, value string) {
 		if value != "" {
-			command += " " + flag + " " + quote(value)
+			command += " " + flag + " " + shell.Quote(value)
 		}
 	}
 	add("--launch-template", spec.LaunchTemplate)
 	add("--ami", spec.AMI)
 	return command
-}
-
-var plainWord = regexp.MustCompile(`^[A-Za-z0-9_./:,=@-]+$`)
-
-// quote makes a name safe to paste into a POSIX shell.
-func quote(word string) string {
-	if plainWord.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/cutover/cutover/internal/shell"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -23,7 +24,7 @@ func (r *release) deleteBlue(ctx context.Context) (progress, error) {
 		for _, arn := range r.Blue.TargetGroups {
 			advice = append(advice, orchestrator.Advice{
 				To:      "serve from " + blue.Name + " meanwhile",
-				Command: fmt.Sprintf("aws autoscaling attach-traffic-sources --auto-scaling-group-name %s --traffic-sources Identifier=%s,Type=elbv2", quote(blue.Name), arn),
+				Command: fmt.Sprintf("aws autoscaling attach-traffic-sources --auto-scaling-group-name %s --traffic-sources Identifier=%s,Type=elbv2", shell.Quote(blue.Name), arn),
 			})
 		}
 	}

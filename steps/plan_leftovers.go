@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/internal/shell"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -59,7 +60,7 @@ func (p playbook) PlanDestroy(ctx context.Context, record *orchestrator.Record, 
 	var arns []string
 	for _, g := range e.owned {
 		if g.Guards.DeletionProtection == cloud.PreventAllDeletion {
-			return nil, orchestrator.Refuse("group %s is protected from deletion. To lift that:\n  aws autoscaling update-auto-scaling-group --auto-scaling-group-name %s --deletion-protection none", g.Name, quote(g.Name))
+			return nil, orchestrator.Refuse("group %s is protected from deletion. To lift that:\n  aws autoscaling update-auto-scaling-group --auto-scaling-group-name %s --deletion-protection none", g.Name, shell.Quote(g.Name))
 		}
 		s := e.sideOf(g, now)
 		w.Leftovers, arns = append(w.Leftovers, s), union(arns, s.TargetGroups)

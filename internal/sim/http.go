@@ -3,6 +3,7 @@ package sim
 import (
 	"bytes"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"net/http"
 	"net/url"
@@ -88,6 +89,9 @@ func (w *World) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 	w.caller = ""
 	w.mu.Unlock()
 	out.Header().Set("Content-Type", contentType)
+	if call.Store {
+		out.Header().Set("X-Amz-Crc32", strconv.FormatUint(uint64(crc32.ChecksumIEEE(reply)), 10))
+	}
 	out.WriteHeader(status)
 	_, _ = out.Write(reply) // the caller may have gone
 }

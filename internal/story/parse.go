@@ -20,7 +20,7 @@ const Largest = 64 << 10
 // Story is a parsed scenario. Playing it does not change it.
 type Story struct {
 	Name string
-	// Title is its first comment.
+	// Title is the comment before its first line.
 	Title string
 	lines []line
 }
@@ -87,8 +87,8 @@ func Read(name string, r io.Reader) (*Story, error) {
 	for i, raw := range strings.Split(text, "\n") {
 		raw = strings.Join(strings.Fields(raw), " ")
 		if comment, isComment := strings.CutPrefix(raw, "#"); isComment || raw == "" {
-			if s.Title == "" {
-				s.Title = strings.TrimSpace(comment)
+			if len(s.lines) == 0 {
+				s.Title = strings.TrimSpace(s.Title + " " + strings.TrimSpace(comment))
 			}
 			continue
 		}

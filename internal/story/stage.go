@@ -37,6 +37,8 @@ type Result struct {
 	World *sim.World
 	// Problems holds broken promises and failed expectations.
 	Problems []string
+	// Unplayable is the line, not an expectation, at which the story had to stop.
+	Unplayable error
 	// Calls and Events are those of every process, in order.
 	Calls  []TimedCall
 	Events []cutover.Event
@@ -124,6 +126,7 @@ func (s *stage) narrate() {
 		if err := s.forgiving(s.playLine(l.verb)); err != nil {
 			s.report("%s:%d: %s: %v", s.story.Name, l.number, l.text, err)
 			if !isExpectation {
+				s.Unplayable = fmt.Errorf("%s:%d: %w", s.story.Name, l.number, err)
 				return
 			}
 		}

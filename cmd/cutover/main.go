@@ -1,0 +1,10 @@
+// Command cutover replaces an EC2 Auto Scaling group without dropping a request.
+package main
+
+import (
+	"os"
+
+	"github.com/cutover/cutover/internal/cli"
+)
+
+func main() { os.Exit(cli.Main()) }

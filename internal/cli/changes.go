@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/cutover/cutover"
+	"github.com/cutover/cutover/internal/command"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+// This file has the commands that move a release.
+
+type onService struct {
+	Service string `arg:"" help:"The service's name."`
+}
+
+type (
+	deployCommand  struct{ command.Deploy }
+	resumeCommand  struct{ onService }
+	abortCommand   struct{ onService }
+	destroyCommand struct{ onService }
+)
+
+func (deployCommand) Help() string {
+	return `Running it again is always safe: it goes on with an unfinished release, and does nothing if the version is already live. The first Ctrl-C rolls back; a second, or SIGTERM, leaves the release for "cutover resume".
+
+Examples:
+  cutover deploy web --from web-asg --ami ami-0123456789abcdef0
+  cutover deploy web --launch-template web:7 --yes
+  cutover deploy api --launch-template api --capacity 1:2:6 --subnets subnet-0a,subnet-0b --target-groups api`
+}
+
+func (c *deployCommand) run(s *session) error {
+	spec, err := c.Spec()
+	if err != nil {
+		return err
+	}
+	return change(s, (*cutover.Client).Deploy, spec)
+}
+
+func (c *resumeCommand) run(s *session) error { return change(s, (*cutover.Client).Resume, c.Service) }
+func (c *abortCommand) run(s *session) error  { return change(s, (*cutover.Client).Abort, c.Service) }
+func (c *destroyCommand) run(s *session) error {
+	return change(s, (*cutover.Client).Destroy, c.Service)
+}
+
+func change[Argument any](s *session, do func(*cutover.Client, context.Context, Argument) (*cutover.Release, error), argument Argument) error {
+	ctx, stop := context.WithCancelCause(context.Background())
+	defer stop(nil)
+	config, err := s.connect(ctx)
+	if err != nil {
+		return err
+	}
+	s.openView(!s.Yes)
+	interrupt := make(chan struct{})
+	signals := make(chan os.Signal, 2)
+	// Left alone, SIGPIPE would end the process at its first line after the reader has gone.
+	signal.Ignore(syscall.SIGPIPE)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	go s.attend(ctx, stop, signals, interrupt)
+	_, err = do(cutover.New(config, cutover.Options{
+		Table: s.Table, OnEvent: s.show, Interrupt: interrupt,
+		Confirm: func(ctx context.Context, question string) error { return s.confirm(ctx, interrupt, question) },
+	}), ctx, argument)
+	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
+		return orchestrator.Refuse("%w before a release had begun", context.Cause(ctx))
+	}
+	return err
+}
+
+// attend keeps the view's clock going and answers signals.
+func (s *session) attend(ctx context.Context, stop context.CancelCauseFunc, signals chan os.Signal, interrupt chan<- struct{}) {
+	defer signal.Stop(signals) // so a third Ctrl-C ends the process at once
+	for ticks := time.Tick(250 * time.Millisecond); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case now := <-ticks:
+			s.view.Tick(now)
+		case received := <-signals:
+			switch {
+			case received != os.Interrupt:
+				stop(errors.New("stopped by a signal"))
+			case interrupt == nil:
+				stop(errors.New("stopped by a second Ctrl-C"))
+			default:
+				close(interrupt)
+				interrupt = nil
+			}
+		}
+	}
+}

@@ -1,0 +1,134 @@
+// Package cli is the command line: it parses, connects, runs one command and
+// turns its ending into an exit code.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/cutover/cutover/internal/command"
+	"github.com/cutover/cutover/internal/display"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+// Globals are the flags that every command takes.
+type Globals struct {
+	Region     string `placeholder:"NAME" help:"The AWS region. Default: the SDK's, from AWS_REGION or the profile."`
+	Profile    string `placeholder:"NAME" help:"The profile in the shared AWS configuration."`
+	AssumeRole string `placeholder:"NAME|ARN" help:"A role to assume for every call."`
+	Account    string `placeholder:"ID" help:"Refuse to work in any other account."`
+	Table      string `default:"cutover" help:"The DynamoDB table of records. The first change creates it."`
+	JSON       bool   `name:"json" help:"Write one JSON event a line on stdout."`
+	Yes        bool   `short:"y" help:"Go ahead without asking. Needed for a change when there is no terminal."`
+}
+
+type grammar struct {
+	Globals `group:"Flags of every command:"`
+
+	Demo    demoCommand    `cmd:"" help:"Play a release on the built-in simulator. No account is needed."`
+	Sandbox sandboxCommand `cmd:"" help:"Run the simulator on loopback, to try the other commands on."`
+	Deploy  deployCommand  `cmd:"" help:"Replace a service's group with a new one, or roll back if that is not healthy."`
+	Status  statusCommand  `cmd:"" help:"Show a service's groups and its latest release."`
+	History historyCommand `cmd:"" help:"List a service's releases, and why any failed."`
+	Resume  resumeCommand  `cmd:"" help:"Take an unfinished release to its ending."`
+	Abort   abortCommand   `cmd:"" help:"Roll back an unfinished release, from any machine."`
+	Destroy destroyCommand `cmd:"" help:"Drain and delete all that a service owns."`
+}
+
+type runner interface{ run(*session) error }
+
+const description = `Blue/green deployments for EC2 Auto Scaling groups. Start with "cutover demo".
+
+Each flag can also be set as a variable: CUTOVER_HEALTH_TIMEOUT for --health-timeout, and so on.
+
+Exit codes: 0 done; 1 an error, and the release can be resumed; 2 refused, with nothing changed; 3 rolled back; 4 a person is needed; 5 another release holds the service.`
+
+// Main runs the process's command line and returns its exit code.
+func Main() int {
+	var parsed grammar
+	var variables environment
+	parser := kong.Must(&parsed, kong.Name("cutover"), kong.Description(description), kong.Resolvers(kong.ResolverFunc(variables.resolve)),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}))
+	args := os.Args[1:]
+	if len(args) == 0 {
+		args = []string{"--help"}
+	} else if args[0] == "help" {
+		args = append(args[1:], "--help")
+	}
+	line, err := parser.Parse(args)
+	s := &session{Globals: parsed.Globals}
+	if err != nil {
+		s.JSON = wantsJSON(args)
+		return s.end(usageError(err, variables))
+	}
+	return s.end(line.Selected().Target.Addr().Interface().(runner).run(s))
+}
+
+// environment resolves flags from CUTOVER_* variables, and lists those that it used.
+type environment []string
+
+func (e *environment) resolve(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
+	name := variableOf(flag.Name)
+	// Templates and pipelines set a variable to nothing when they mean to leave it out.
+	value := strings.TrimSpace(os.Getenv(name))
+	if value == "" || flag.Name == "help" {
+		return nil, nil
+	}
+	*e = append(*e, flag.Name)
+	return value, nil
+}
+
+func variableOf(flag string) string {
+	return "CUTOVER_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
+}
+
+// wantsJSON is for a command line that did not parse.
+func wantsJSON(args []string) bool {
+	return strings.Contains(" "+strings.Join(args, " ")+" ", " --json ")
+}
+
+func usageError(err error, fromVariables environment) error {
+	for _, flag := range fromVariables {
+		if strings.HasPrefix(err.Error(), "--"+flag+":") {
+			return orchestrator.Refuse("%w\nThat value came from %s: correct it, or unset it", err, variableOf(flag))
+		}
+	}
+	help := "cutover --help"
+	if parse, ok := errors.AsType[*kong.ParseError](err); ok && parse.Context != nil && parse.Context.Selected() != nil {
+		help = fmt.Sprintf("cutover %s --help", parse.Context.Selected().Name)
+	}
+	return orchestrator.Refuse("%w\nSee `%s`", err, help)
+}
+
+// errorEvent is the last JSON line of a command that does not exit 0.
+type errorEvent struct {
+	Time    time.Time `json:"time"`
+	Type    string    `json:"type"`
+	Message string    `json:"message"`
+	Exit    int       `json:"exit"`
+}
+
+// end prints the last words: an error goes to stderr, where it is seen even
+// when the rest is redirected.
+func (s *session) end(err error) int {
+	exit := command.ExitCode(err)
+	if s.view != nil {
+		s.view.Settle()
+	}
+	switch {
+	case err != nil:
+		message := s.withGlobals(err.Error())
+		if s.JSON {
+			display.JSON(os.Stdout, errorEvent{Time: time.Now().UTC(), Type: "error", Message: message, Exit: exit})
+		}
+		display.Println(os.Stderr, "cutover: %s", display.Ending(message, s.finished.Advice))
+	case s.finished.Message != "" && !s.JSON:
+		display.Println(os.Stdout, "%s", s.finished.Message)
+	}
+	return exit
+}

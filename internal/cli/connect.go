@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"github.com/aws/smithy-go/logging"
+
+	"github.com/cutover/cutover/internal/awscall"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+var (
+	accountID  = regexp.MustCompile(`^[0-9]{12}$`)
+	regionName = regexp.MustCompile(`^[a-z]+(-[a-z]+)+-[0-9]+$`)
+)
+
+// connect finds the region and the credentials, and checks the account.
+// Whatever goes wrong here is a refusal, since nothing has been changed.
+func (g Globals) connect(ctx context.Context) (aws.Config, error) {
+	if g.Account != "" && !accountID.MatchString(g.Account) {
+		return aws.Config{}, orchestrator.Refuse("--account %q is not an account id: give its 12 digits", g.Account)
+	}
+	cfg, err := config.LoadDefaultConfig(ctx, config.WithRegion(g.Region), config.WithSharedConfigProfile(g.Profile), config.WithLogger(logging.Nop{}),
+		// Renewed early, so that no call is signed with credentials about to expire.
+		config.WithCredentialsCacheOptions(renewEarly))
+	switch {
+	case err != nil:
+		return cfg, orchestrator.Refuse("could not load the AWS configuration: %w\nCheck --profile, AWS_PROFILE and the shared configuration files", err)
+	case cfg.Region == "":
+		return cfg, orchestrator.Refuse("no AWS region is set: give --region, or set AWS_REGION. To try cutover with no account, run: cutover sandbox")
+	case !regionName.MatchString(cfg.Region):
+		return cfg, orchestrator.Refuse("%q is not an AWS region: give one like us-east-1 with --region", cfg.Region)
+	}
+	if _, err := cfg.Credentials.Retrieve(ctx); err != nil {
+		return cfg, orchestrator.Refuse("found no usable AWS credentials: %w\nLog in, give --profile, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY", err)
+	}
+	if g.AssumeRole != "" {
+		if cfg.Credentials, err = g.assumeRole(ctx, cfg); err != nil {
+			return cfg, orchestrator.Refuse("%w", err)
+		}
+	}
+	if g.Account == "" {
+		return cfg, nil
+	}
+	caller, err := whoAmI(ctx, cfg)
+	switch {
+	case err != nil:
+		return cfg, orchestrator.Refuse("%w", err)
+	case caller.AccountID != g.Account:
+		return cfg, orchestrator.Refuse("the credentials are for account %s, and --account says %s: check --profile and --assume-role", caller.AccountID, g.Account)
+	}
+	return cfg, nil
+}
+
+func renewEarly(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = time.Minute }
+
+func (g Globals) assumeRole(ctx context.Context, cfg aws.Config) (aws.CredentialsProvider, error) {
+	role := g.AssumeRole
+	if !arn.IsARN(role) {
+		caller, err := whoAmI(ctx, cfg)
+		if err != nil {
+			return nil, err
+		}
+		role = arn.ARN{Partition: caller.Partition, Service: "iam", AccountID: cmp.Or(g.Account, caller.AccountID), Resource: "role/" + role}.String()
+	}
+	assumed := aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(awscall.Configure(cfg)), role,
+		func(o *stscreds.AssumeRoleOptions) { o.RoleSessionName = "cutover" }), renewEarly)
+	_, err := assumed.Retrieve(ctx)
+	return assumed, awscall.Explain(err, "assume role %s", role)
+}
+
+func whoAmI(ctx context.Context, cfg aws.Config) (arn.ARN, error) {
+	out, err := sts.NewFromConfig(awscall.Configure(cfg)).GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
+	if err != nil {
+		return arn.ARN{}, awscall.Explain(err, "find out which account the credentials are for")
+	}
+	return arn.Parse(aws.ToString(out.Arn))
+}

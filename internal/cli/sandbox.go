@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/cutover/cutover/internal/display"
+	"github.com/cutover/cutover/internal/sandbox"
+	"github.com/cutover/cutover/internal/sim"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+type sandboxCommand struct {
+	Port uint16 `placeholder:"N" help:"The port on 127.0.0.1. Default: any that is free."`
+}
+
+type sandboxEvent struct {
+	Type        string            `json:"type"`
+	Endpoint    string            `json:"endpoint"`
+	Environment map[string]string `json:"environment"`
+}
+
+// Every line of it is a comment or a command, so the output can be sourced.
+const sandboxGreeting = `# A simulated AWS account is running, and takes 20 requests a second.
+# It has the service web, the image ami-good and the image ami-broken.
+# In another terminal:
+
+%s
+unset AWS_PROFILE AWS_SESSION_TOKEN
+
+# Then try:
+#   cutover status
+#   cutover deploy web --ami ami-good --bake 5s
+#   cutover deploy web --ami ami-broken --health-timeout 20s
+#   cutover history web
+#   curl %s/counts
+#
+# Ctrl-C here ends the account.`
+
+func (c *sandboxCommand) run(s *session) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	signal.Ignore(syscall.SIGPIPE)
+	account, err := sandbox.New()
+	if err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", c.Port))
+	if err != nil {
+		return orchestrator.Refuse("%w: give another --port, or none", err)
+	}
+	server := &http.Server{Handler: account, ReadHeaderTimeout: 10 * time.Second}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	s.greet("http://" + listener.Addr().String())
+	for last, seconds := "", time.Tick(time.Second); ; {
+		select {
+		case err := <-failed:
+			return err
+		case <-ctx.Done():
+			s.printCounts(account.Counts())
+			return server.Close()
+		case now := <-seconds:
+			counts := account.Counts()
+			state := fmt.Sprintf("groups [%s], %s, %s", strings.Join(counts.Groups, " "), display.Count(counts.Instances, "instance"), display.Count(counts.Failed, "failed request"))
+			if state != last {
+				s.narrate("# %s %s", now.UTC().Format(time.TimeOnly), state)
+			}
+			last = state
+		}
+	}
+}
+
+func (s *session) greet(endpoint string) {
+	event := sandboxEvent{Type: "sandbox", Endpoint: endpoint, Environment: map[string]string{}}
+	var exports []string
+	for _, variable := range [][2]string{
+		{"AWS_ENDPOINT_URL", endpoint}, {"AWS_REGION", sim.Region},
+		{"AWS_ACCESS_KEY_ID", "sandbox"}, {"AWS_SECRET_ACCESS_KEY", "sandbox"}, {"AWS_EC2_METADATA_DISABLED", "true"},
+	} {
+		event.Environment[variable[0]] = variable[1]
+		exports = append(exports, "export "+variable[0]+"="+variable[1])
+	}
+	if s.JSON {
+		display.JSON(os.Stdout, event)
+	}
+	s.narrate(sandboxGreeting, strings.Join(exports, "\n"), endpoint)
+}

@@ -1,0 +1,123 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/term"
+
+	"github.com/cutover/cutover"
+	"github.com/cutover/cutover/internal/display"
+	"github.com/cutover/cutover/internal/shell"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+// session is one run of one command.
+type session struct {
+	Globals
+	view display.View
+	// finished is the release's last event, once there is one.
+	finished cutover.Event
+	answers  *bufio.Reader
+}
+
+func onTerminal(f *os.File) bool { return term.IsTerminal(f.Fd()) }
+
+func (s *session) openView(asks bool) {
+	switch {
+	case s.JSON:
+		s.view = display.NewJSON(os.Stdout)
+	case onTerminal(os.Stdout) && os.Getenv("TERM") != "dumb":
+		s.view = display.NewLive(display.Terminal{Out: os.Stdout, Size: terminalSize, Color: os.Getenv("NO_COLOR") == "", Asks: asks})
+	default:
+		s.view = display.NewLines(os.Stdout)
+	}
+}
+
+// terminalSize allows for pseudo-terminals that report no size.
+func terminalSize() (width, height int) {
+	if width, height, err := term.GetSize(os.Stdout.Fd()); err == nil && width > 1 && height > 1 {
+		return width, height
+	}
+	return 80, 24
+}
+
+func (s *session) show(event cutover.Event) {
+	event.Message, event.Advice = s.withGlobals(event.Message), s.adviceWithGlobals(event.Advice)
+	if event.Type == orchestrator.EventFinished {
+		s.finished = event
+	}
+	s.view.Event(event)
+}
+
+// globalFlags are those without which a suggested command would look somewhere else.
+func (s *session) globalFlags() string {
+	flags := ""
+	for _, flag := range [][2]string{{"region", s.Region}, {"profile", s.Profile}, {"assume-role", s.AssumeRole}, {"account", s.Account}, {"table", s.Table}} {
+		if flag[1] != "" && flag != [2]string{"table", "cutover"} {
+			flags += " --" + flag[0] + " " + shell.Quote(flag[1])
+		}
+	}
+	return flags
+}
+
+var suggestion = regexp.MustCompile("`cutover [a-z]+( [A-Za-z0-9][\\w.-]*)?`")
+
+func (s *session) withGlobals(message string) string {
+	return suggestion.ReplaceAllStringFunc(message, func(quoted string) string { return strings.TrimSuffix(quoted, "`") + s.globalFlags() + "`" })
+}
+
+func (s *session) adviceWithGlobals(advice []orchestrator.Advice) []orchestrator.Advice {
+	advice = slices.Clone(advice)
+	for i, a := range advice {
+		if strings.HasPrefix(a.Command, "cutover ") {
+			advice[i].Command += s.globalFlags()
+			continue
+		}
+		for _, flag := range [][2]string{{"region", s.Region}, {"profile", s.Profile}} {
+			if flag[1] != "" {
+				advice[i].Command += " --" + flag[0] + " " + shell.Quote(flag[1])
+			}
+		}
+	}
+	return advice
+}
+
+var errDeclined = errors.New("declined; nothing was changed")
+
+func (s *session) confirm(ctx context.Context, interrupt <-chan struct{}, question string) error {
+	if s.Yes {
+		return nil
+	}
+	if !onTerminal(os.Stdin) || !onTerminal(os.Stdout) {
+		return errors.New(question + " There is no terminal to ask on, so nothing was changed: add --yes to go ahead")
+	}
+	s.view.Settle()
+	_, _ = os.Stderr.WriteString(display.Text(question) + " [y/N] ")
+	if s.answers == nil {
+		s.answers = bufio.NewReader(os.Stdin)
+	}
+	typed := make(chan string, 1)
+	go func() {
+		line, _ := s.answers.ReadString('\n') // the end of input is a no
+		typed <- line
+	}()
+	select {
+	case line := <-typed:
+		if answer := strings.ToLower(strings.TrimSpace(line)); answer == "y" || answer == "yes" {
+			return nil
+		}
+		if strings.HasSuffix(line, "\n") {
+			return errDeclined
+		}
+	case <-interrupt:
+	case <-ctx.Done():
+	}
+	_, _ = os.Stderr.WriteString("\n")
+	return errDeclined
+}

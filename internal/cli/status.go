@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"github.com/cutover/cutover"
+	"github.com/cutover/cutover/internal/display"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+// This file has the commands that only read.
+
+type onAnyService struct {
+	Service string `arg:"" optional:"" help:"The service's name. Default: every service."`
+}
+
+type (
+	statusCommand  struct{ onAnyService }
+	historyCommand struct{ onAnyService }
+)
+
+// each calls f for the service that was named, or for all.
+func (c onAnyService) each(s *session, f func(context.Context, *cutover.Client, string) error) error {
+	ctx := context.Background()
+	config, err := s.connect(ctx)
+	if err != nil {
+		return err
+	}
+	client := cutover.New(config, cutover.Options{Table: s.Table, OnEvent: func(event cutover.Event) { display.Println(os.Stderr, "%s: %s", event.Type, event.Message) }})
+	services := []string{c.Service}
+	if c.Service == "" {
+		if services, err = client.Services(ctx); err != nil {
+			return err
+		}
+	}
+	if len(services) == 0 && !s.JSON {
+		display.Println(os.Stdout, "No service has a record or a group in %s. Start one with: cutover deploy SERVICE --from GROUP", config.Region)
+	}
+	for _, service := range services {
+		if err := f(ctx, client, service); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type statusEvent struct {
+	Time    time.Time                 `json:"time"`
+	Type    string                    `json:"type"`
+	Service string                    `json:"service"`
+	Groups  []orchestrator.GroupState `json:"groups"`
+	Holder  string                    `json:"holder,omitempty"`
+	Latest  *releaseEvent             `json:"latest,omitempty"`
+}
+
+// releaseEvent is a release without the parts that only the machine reads.
+type releaseEvent struct {
+	Type      string                `json:"type"`
+	Service   string                `json:"service"`
+	Release   int                   `json:"release"`
+	Kind      orchestrator.Kind     `json:"kind"`
+	State     orchestrator.State    `json:"state"`
+	Step      string                `json:"step,omitempty"`
+	Version   string                `json:"version,omitempty"`
+	Blue      string                `json:"blue,omitempty"`
+	Green     string                `json:"green,omitempty"`
+	StartedBy string                `json:"started_by"`
+	Started   time.Time             `json:"started"`
+	Ended     time.Time             `json:"ended,omitzero"`
+	Cause     string                `json:"cause,omitempty"`
+	Trouble   string                `json:"trouble,omitempty"`
+	Advice    []orchestrator.Advice `json:"advice,omitempty"`
+}
+
+func describeRelease(r *cutover.Release) *releaseEvent {
+	if r == nil {
+		return nil
+	}
+	event := &releaseEvent{
+		Type: "release", Service: r.Spec.Service, Release: r.Number, Kind: r.Plan.Kind, State: r.State,
+		Version: r.Plan.Version, Blue: r.Plan.Blue, Green: r.Plan.Green,
+		StartedBy: r.StartedBy, Started: r.Started, Ended: r.Ended, Cause: r.Cause, Trouble: r.Trouble, Advice: r.Advice,
+	}
+	if r.Unfinished() {
+		event.Step = r.StepName()
+	}
+	return event
+}
+
+func (c *statusCommand) run(s *session) error {
+	return c.each(s, func(ctx context.Context, client *cutover.Client, service string) error {
+		status, err := client.Status(ctx, service)
+		if err != nil {
+			return err
+		}
+		if r := status.Release; r != nil {
+			if r.Ended.IsZero() && status.Holder == "" {
+				r.Advice = []orchestrator.Advice{{To: "go on", Command: "cutover resume " + service}}
+			}
+			r.Advice = s.adviceWithGlobals(r.Advice)
+		}
+		if s.JSON {
+			display.JSON(os.Stdout, statusEvent{
+				Time: time.Now().UTC(), Type: "status", Service: service,
+				Groups: append([]orchestrator.GroupState{}, status.Groups...), Holder: status.Holder, Latest: describeRelease(status.Release),
+			})
+		} else {
+			display.Status(os.Stdout, status)
+		}
+		return nil
+	})
+}
+
+func (c *historyCommand) run(s *session) error {
+	var all []*cutover.Release
+	err := c.each(s, func(ctx context.Context, client *cutover.Client, service string) error {
+		releases, err := client.History(ctx, service)
+		if err == nil && len(releases) == 0 {
+			// A name that is unknown altogether is more likely a mistake.
+			if _, err = client.Status(ctx, service); err == nil && !s.JSON {
+				display.Println(os.Stdout, "%s has no release on record.", service)
+			}
+		}
+		all = append(all, releases...)
+		return err
+	})
+	if s.JSON {
+		for _, release := range all {
+			display.JSON(os.Stdout, describeRelease(release))
+		}
+	} else if len(all) > 0 {
+		display.History(os.Stdout, all)
+	}
+	return err
+}

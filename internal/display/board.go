@@ -1,0 +1,157 @@
+package display
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/cutover/cutover/orchestrator"
+)
+
+// board is the part of the live view that changes: the steps, the groups and the wait.
+type board struct {
+	title    string
+	plan     *orchestrator.Plan
+	began    time.Time
+	step     int
+	failedAt int
+	undoing  bool
+	ending   orchestrator.State
+	snapshot orchestrator.Snapshot
+}
+
+func newBoard(event orchestrator.Event) *board {
+	b := &board{title: "Removal of " + event.Service, plan: event.Plan, began: event.Time}
+	if event.Plan.Kind == orchestrator.KindDeploy {
+		b.title = fmt.Sprintf("Release %d of %s: %s", event.Release, event.Service, event.Plan.Version)
+	}
+	b.moveTo(event.Step)
+	b.undoing, b.failedAt = event.State == orchestrator.StateRollingBack, b.step
+	return b
+}
+
+func (b *board) moveTo(name string) {
+	b.step = max(slices.IndexFunc(b.plan.Steps, func(s orchestrator.PlannedStep) bool { return s.Name == name }), 0)
+}
+
+func (b *board) update(event orchestrator.Event) {
+	switch event.Type {
+	case orchestrator.EventStep, orchestrator.EventUndo:
+		b.moveTo(event.Step)
+	case orchestrator.EventRollingBack:
+		b.undoing, b.failedAt = true, b.step
+	case orchestrator.EventProgress:
+		b.snapshot = *event.Snapshot
+	case orchestrator.EventFinished:
+		b.ending = event.State
+	}
+}
+
+// lines gives up detail until the board fits: first single instances, then
+// the steps other than the present one.
+func (b *board) lines(now time.Time, height int, paint painter) []string {
+	title := []string{"", paint(bold, b.title) + paint(faint, "  "+now.Sub(b.began).Truncate(time.Second).String())}
+	var wait []string
+	if b.ending == "" && b.snapshot.Waiting != "" {
+		wait = []string{"  " + paint(bold, b.snapshot.Waiting+timeLeft(now, b.snapshot.Until))}
+	}
+	var lines []string
+	for _, detail := range []struct{ instances, steps bool }{{true, true}, {false, true}, {false, false}} {
+		lines = slices.Concat(title, b.stepLines(detail.steps, paint), groupLines(b.snapshot.Groups, detail.instances, paint), []string{""}, wait)
+		if len(lines) <= height {
+			return lines
+		}
+	}
+	return lines[len(lines)-max(height, 1):]
+}
+
+func (b *board) stepLines(all bool, paint painter) []string {
+	var lines []string
+	for i, step := range b.plan.Steps {
+		if all && i == b.plan.NoReturn && i > 0 {
+			lines = append(lines, paint(faint, "    ── "+noReturn+" ──"))
+		}
+		if all || i == b.step {
+			mark, style, suffix := b.mark(i)
+			lines = append(lines, "  "+paint(style, mark+" "+step.Intent)+paint(faint, suffix))
+		}
+	}
+	return lines
+}
+
+func (b *board) mark(i int) (mark string, style ansi.Style, suffix string) {
+	switch {
+	case b.ending == orchestrator.StateSucceeded:
+		return "✓", green, ""
+	case b.ending == orchestrator.StateNeedsPerson && i == b.step:
+		return "!", red, " (stopped)"
+	case b.undoing && i == b.step && b.ending == "":
+		return "↺", yellow, " (undoing)"
+	case b.undoing && i == b.failedAt:
+		return "✗", red, ""
+	case b.undoing && i < b.failedAt && (i > b.step || b.ending == orchestrator.StateRolledBack):
+		return "↺", plain, " (undone)"
+	case i < b.step:
+		return "✓", green, ""
+	case i == b.step:
+		return "▸", bold, ""
+	default:
+		return "·", faint, ""
+	}
+}
+
+var roleStyles = map[string]ansi.Style{"blue": blue, "green": green}
+
+func groupLines(groups []orchestrator.GroupState, eachInstance bool, paint painter) []string {
+	if len(groups) == 0 {
+		return nil
+	}
+	nameWidth := 0
+	for _, g := range groups {
+		nameWidth = max(nameWidth, min(len(g.Name), 30))
+	}
+	lines := []string{""}
+	for _, g := range groups {
+		line := fmt.Sprintf("  %s  %d of %d healthy", paint(roleStyles[g.Role], fmt.Sprintf("%-5s %-*s", g.Role, nameWidth, ansi.Truncate(g.Name, 30, "…"))), g.Healthy, g.Desired)
+		if balanced(groups) {
+			filled := (min(max(g.Traffic, 0), 100) + 5) / 10
+			line += fmt.Sprintf("  %s%s %3d%% of traffic", paint(roleStyles[g.Role], strings.Repeat("█", filled)), paint(faint, strings.Repeat("░", 10-filled)), g.Traffic)
+		}
+		lines = append(lines, line)
+		for _, text := range instanceLines(g, eachInstance) {
+			lines = append(lines, "        "+paint(plain, text))
+		}
+	}
+	return lines
+}
+
+func balanced(groups []orchestrator.GroupState) bool {
+	return slices.ContainsFunc(groups, func(g orchestrator.GroupState) bool {
+		return slices.ContainsFunc(g.Instances, func(i orchestrator.InstanceState) bool { return len(i.Targets) > 0 })
+	})
+}
+
+// instanceLines has a line for each instance, or else one for each state that some are in.
+func instanceLines(g orchestrator.GroupState, eachInstance bool) []string {
+	var lines, states []string
+	counts := map[string]int{}
+	for _, instance := range g.Instances {
+		state := instance.String()
+		lines = append(lines, instance.ID+"  "+state)
+		if counts[state]++; counts[state] == 1 {
+			states = append(states, state)
+		}
+	}
+	if eachInstance {
+		return lines
+	}
+	slices.SortFunc(states, func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
+	for i, state := range states {
+		states[i] = fmt.Sprintf("%d × %s", counts[state], state)
+	}
+	return states
+}

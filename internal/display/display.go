@@ -1,0 +1,87 @@
+// Package display shows releases to people and to programs: as a live view on
+// a terminal, as one plain line for each change, or as JSON.
+package display
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/cutover/cutover/orchestrator"
+)
+
+// View follows one command. Its methods may be called from any goroutine.
+// A write that fails is dropped: a broken pipe must not stop a release.
+type View interface {
+	Event(orchestrator.Event)
+	// Tick tells the view what time it is.
+	Tick(now time.Time)
+	// Settle leaves the screen free for other output, until the next event.
+	Settle()
+}
+
+// Text makes names, tags and AWS's messages safe for a terminal or a log:
+// what could move the cursor or reorder a line is spelled out instead.
+func Text(s string) string {
+	var out strings.Builder
+	for _, r := range s {
+		if r == '\n' || unicode.IsGraphic(r) {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return out.String()
+}
+
+// Println writes a line of Text.
+func Println(w io.Writer, format string, args ...any) {
+	_, _ = io.WriteString(w, Text(fmt.Sprintf(format, args...))+"\n")
+}
+
+// hang indents every line but the first.
+func hang(text string, by int) string {
+	return strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", by))
+}
+
+const noReturn = "point of no return"
+
+// planText leaves out the steps when a live view is about to show them.
+func planText(title string, plan *orchestrator.Plan, withSteps bool) string {
+	lines := []string{title}
+	for i, step := range plan.Steps {
+		if !withSteps {
+			break
+		}
+		if i == plan.NoReturn && i > 0 {
+			lines = append(lines, "      -- "+noReturn+" --")
+		}
+		lines = append(lines, fmt.Sprintf("  %2d. %s", i+1, step.Intent))
+	}
+	for _, note := range plan.Notes {
+		lines = append(lines, "  Note: "+hang(note, 4))
+	}
+	for _, warning := range plan.Warnings {
+		lines = append(lines, "  Warning: "+hang(warning, 4))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Ending is a command's last words, with the commands to go on with.
+func Ending(message string, advice []orchestrator.Advice) string {
+	for _, a := range advice {
+		message += fmt.Sprintf("\nTo %s:\n  %s", a.To, a.Command)
+	}
+	return message
+}
+
+// Count is "1 group" or "2 groups".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,99 @@
+package display
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/cutover/cutover/orchestrator"
+)
+
+// mostInstances is how many of a group's instances get a line each.
+const mostInstances = 12
+
+// Status writes a service's groups and its latest release.
+func Status(out io.Writer, status *orchestrator.Status) {
+	Println(out, "%s", status.Service)
+	for _, g := range status.Groups {
+		traffic := ""
+		if balanced(status.Groups) {
+			traffic = fmt.Sprintf(", %d%% of traffic", g.Traffic)
+		}
+		Println(out, "  %-5s %s runs %s: %d of %d healthy%s", g.Role, g.Name, g.Version, g.Healthy, g.Desired, traffic)
+		for _, line := range instanceLines(g, len(g.Instances) <= mostInstances) {
+			Println(out, "        %s", line)
+		}
+	}
+	if len(status.Groups) == 0 {
+		Println(out, "  no group")
+	}
+	Println(out, "  %s", hang(latestRelease(status), 2))
+}
+
+func latestRelease(status *orchestrator.Status) string {
+	r := status.Release
+	if r == nil {
+		return "No release is on record."
+	}
+	text := fmt.Sprintf("Release %d, %s: %s", r.Number, subject(r), outcome(r))
+	switch {
+	case !r.Ended.IsZero():
+		text += " at " + stamp(r.Ended)
+	case status.Holder != "":
+		text += fmt.Sprintf(", at %s, held by %s", r.StepName(), status.Holder)
+	default:
+		text += fmt.Sprintf(", at %s, and no process is running it", r.StepName())
+	}
+	return Ending(strings.Join(append([]string{text}, reasons(r)...), "\n"), r.Advice)
+}
+
+// History writes a table of releases, and then why any of them failed.
+func History(out io.Writer, releases []*orchestrator.Release) {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	_, _ = io.WriteString(table, "SERVICE\tRELEASE\tSTARTED\tTOOK\tOUTCOME\tGROUP\tVERSION\n")
+	for _, r := range releases {
+		took, group := "-", "-"
+		if !r.Ended.IsZero() {
+			took = r.Ended.Sub(r.Started).Round(time.Second).String()
+		}
+		if r.Plan.Green != "" {
+			group = r.Plan.Green
+		}
+		_, _ = fmt.Fprintf(table, "%s\t%d\t%s\t%s\t%s\t%s\t%s\n", Text(r.Spec.Service), r.Number, stamp(r.Started), took, Text(outcome(r)), Text(group), Text(subject(r)))
+	}
+	_ = table.Flush()
+	for _, r := range releases {
+		if why := reasons(r); len(why) > 0 {
+			Println(out, "\nRelease %d of %s\n  %s", r.Number, r.Spec.Service, hang(strings.Join(why, "\n"), 2))
+		}
+	}
+}
+
+func reasons(r *orchestrator.Release) []string {
+	var lines []string
+	if r.Cause != "" {
+		lines = append(lines, "Cause: "+r.Cause)
+	}
+	if r.Trouble != "" {
+		lines = append(lines, "It stopped because "+r.Trouble)
+	}
+	return lines
+}
+
+func subject(r *orchestrator.Release) string {
+	if r.Plan.Kind == orchestrator.KindDestroy {
+		return "destroy"
+	}
+	return r.Plan.Version
+}
+
+func outcome(r *orchestrator.Release) string {
+	if r.State == orchestrator.StateNeedsPerson {
+		return "needs a person"
+	}
+	return strings.ReplaceAll(string(r.State), "_", " ")
+}
+
+func stamp(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" }
