@@ -64,6 +64,8 @@ type Routing interface {
 	// Detach returns ErrNotFound when the group is not attached. It is tried
 	// only once, so that the caller can look again before a second try.
 	Detach(ctx context.Context, group, targetGroupARN string) error
+	// Deregister starts the drain of targets at once, where Detach takes a while.
+	Deregister(ctx context.Context, targetGroupARN string, targets []Target) error
 }
 
 // Templates covers launch templates and their images.

@@ -21,6 +21,7 @@ type TargetGroup struct {
 // Target is an instance's registration on one port.
 type Target struct {
 	ID                         string
+	Port                       int
 	State, Reason, Description string
 }
 

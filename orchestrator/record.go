@@ -169,5 +169,5 @@ type Store interface {
 var (
 	ErrConflict = errors.New("the record changed since it was read")
 	// ErrPreparing means that the store is being created: save again shortly.
-	ErrPreparing = errors.New("it is being created")
+	ErrPreparing = errors.New("being created")
 )

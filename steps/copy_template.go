@@ -49,5 +49,5 @@ func (r *release) deleteCopy(ctx context.Context) (progress, error) {
 	if err != nil {
 		return done, ignoreNotFound(err)
 	}
-	return done, r.deleteTemplate(ctx, made)
+	return done, ignoreNotFound(r.tooSoon(r.Copy.Tried, r.deleteTemplate(ctx, made)))
 }

@@ -29,12 +29,11 @@ func (r *release) removeGreen(ctx context.Context) (progress, error) {
 		return waiting, err
 	}
 	if r.Green.Detached.IsZero() {
-		fresh := r.upToDate(v, green)
-		err := r.detach(ctx, v, r.Green)
-		if !fresh || r.now().Sub(v.at) > blindLimit {
-			r.Watch = watch{Broken: true}
+		r.Watch.Broken = r.Watch.Broken || !r.upToDate(v, green)
+		if r.Green.DetachTried.IsZero() {
+			r.Watch.LastSure = v.at
 		}
-		return again, err
+		return again, r.detach(ctx, v, r.Green)
 	}
 	if waiting := r.awaitLateWrite(v); !waiting.Done {
 		return waiting, nil
@@ -48,7 +47,9 @@ func (r *release) removeGreen(ctx context.Context) (progress, error) {
 // removeUnserved deletes a green that never took a request, without waiting
 // for draining or for hooks that a broken instance would never complete.
 func (r *release) removeUnserved(ctx context.Context, v *view, green *cloud.Group) (progress, error) {
-	// The detach is asynchronous, and the watch goes on until it has taken effect.
+	if !r.Watch.Closed {
+		return again, r.closeWatch(ctx, v, green)
+	}
 	if v.count(green, r.Green.TargetGroups, isRoutable) > 0 {
 		r.Watch.Broken = r.shown(r.Green.Detached)
 		return r.wait(v, time.Time{}, "waiting for %s to leave its target groups", green.Name), nil

@@ -28,9 +28,9 @@ func (r *release) deleteTemplate(ctx context.Context, template cloud.Template) e
 		r.run.Notice("left launch template " + template.Name + " alone: it no longer has the tags that make it ours")
 		return nil
 	}
-	return ignoreNotFound(r.write(ctx, "deleted launch template "+template.Name, func(ctx context.Context) error {
+	return r.write(ctx, "deleted launch template "+template.Name, func(ctx context.Context) error {
 		return r.cloud.Templates.DeleteTemplate(ctx, template.Ref.ID)
-	}))
+	})
 }
 
 func ownsTemplate(service string, template cloud.Template) bool {

@@ -135,7 +135,7 @@ func (e *estate) findBlue(from string) (*cloud.Group, error) {
 	}
 	var candidates, serving []*cloud.Group
 	for _, g := range e.owned {
-		if !g.Deleting && g != e.offered && !(live != nil && g.ARN == live.HandedOver) {
+		if !g.Deleting && g != e.offered && (live == nil || g.ARN != live.HandedOver) {
 			candidates = append(candidates, g)
 			if s := e.knownSide(g); e.view.serves(g, g.TargetGroups) && (s == nil || len(g.TargetGroups) >= len(s.TargetGroups)) {
 				serving = append(serving, g)
@@ -150,7 +150,7 @@ func (e *estate) findBlue(from string) (*cloud.Group, error) {
 	switch {
 	case e.offered != nil && e.offered.Tag(tagService) == service && !e.offered.Deleting:
 		return e.offered, nil
-	case len(serving) == 1 && !(offeredServes && overlap(e.offered.TargetGroups, serving[0].TargetGroups)):
+	case len(serving) == 1 && (!offeredServes || !overlap(e.offered.TargetGroups, serving[0].TargetGroups)):
 		return serving[0], nil
 	case len(serving) > 0:
 		return nil, e.ambiguous(candidates)

@@ -1,6 +1,8 @@
 package steps
 
 import (
+	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -13,6 +15,10 @@ type watch struct {
 	// At is a time up to which green has been watched.
 	At     time.Time `json:"at,omitzero"`
 	Broken bool      `json:"broken,omitempty"`
+	// LastSure is the last look before the detach; later ones may be stale.
+	LastSure time.Time `json:"last_sure,omitzero"`
+	// Closed says that green's targets can no longer turn healthy.
+	Closed bool `json:"closed,omitempty"`
 }
 
 const (
@@ -21,7 +27,7 @@ const (
 	longestGap = 9 * time.Second
 	// watchStride spares the store a write at every poll.
 	watchStride = 4 * time.Second
-	// blindLimit bounds the time from the last look to the detach.
+	// blindLimit bounds the time from the last sure look to the closing.
 	blindLimit = 3 * time.Second
 )
 
@@ -38,6 +44,29 @@ func (r *release) keepWatch(v *view) {
 	} else if v.at.Sub(r.Watch.At) >= watchStride {
 		r.Watch.At = v.at
 	}
+}
+
+// closeWatch deregisters what the detach has not yet reached. Left to the
+// detach, a slow starter could turn healthy and take requests between two looks.
+func (r *release) closeWatch(ctx context.Context, v *view, green *cloud.Group) error {
+	for _, arn := range r.Green.TargetGroups {
+		var targets []cloud.Target
+		for _, instance := range green.Instances {
+			targets = append(targets, slices.DeleteFunc(slices.Clone(v.targets[arn][instance.ID]), func(t cloud.Target) bool { return !isRoutable(t) })...)
+		}
+		if len(targets) == 0 {
+			continue
+		}
+		err := r.write(ctx, fmt.Sprintf("deregistered %s from target group %s", green.Name, r.targetGroup(arn).Name), func(ctx context.Context) error {
+			return r.cloud.Routing.Deregister(ctx, arn, targets)
+		})
+		if err != nil {
+			r.Watch = watch{Broken: true} // the detach still drains them
+			return ctx.Err()
+		}
+	}
+	r.Watch.Closed, r.Watch.Broken = true, r.now().Sub(r.Watch.LastSure) > blindLimit
+	return nil
 }
 
 // mayRouteTo reports whether the target group could be sending requests to the group.

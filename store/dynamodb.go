@@ -134,7 +134,7 @@ func (d *dynamo) createTable(ctx context.Context) error {
 	if err != nil && !errors.As(err, &underWay) {
 		return awscall.Explain(err, "create table %s", d.table)
 	}
-	return fmt.Errorf("waiting for DynamoDB table %s: %w", d.table, orchestrator.ErrPreparing)
+	return fmt.Errorf("DynamoDB table %s is %w", d.table, orchestrator.ErrPreparing)
 }
 
 func (d *dynamo) Archive(ctx context.Context, release *orchestrator.Release) error {

@@ -78,7 +78,7 @@ func (r routing) Targets(ctx context.Context, targetGroupARN string) ([]cloud.Ta
 	for _, d := range out.TargetHealthDescriptions {
 		if d.Target != nil && d.TargetHealth != nil {
 			targets = append(targets, cloud.Target{
-				ID: aws.ToString(d.Target.Id), State: string(d.TargetHealth.State),
+				ID: aws.ToString(d.Target.Id), Port: int(aws.ToInt32(d.Target.Port)), State: string(d.TargetHealth.State),
 				Reason: string(d.TargetHealth.Reason), Description: aws.ToString(d.TargetHealth.Description),
 			})
 		}
@@ -119,4 +119,14 @@ func (r routing) Detach(ctx context.Context, group, targetGroupARN string) error
 		AutoScalingGroupName: &group, TrafficSources: []types.TrafficSourceIdentifier{trafficSource(targetGroupARN)},
 	}, func(o *autoscaling.Options) { o.Retryer = retry.AddWithMaxAttempts(o.Retryer, 1) })
 	return awscall.Explain(err, "detach group %s from %s", group, targetGroupARN)
+}
+
+func (r routing) Deregister(ctx context.Context, targetGroupARN string, targets []cloud.Target) error {
+	_, err := r.balancer.DeregisterTargets(ctx, &elb.DeregisterTargetsInput{
+		TargetGroupArn: &targetGroupARN,
+		Targets: convert(targets, func(t cloud.Target) elbtypes.TargetDescription {
+			return elbtypes.TargetDescription{Id: &t.ID, Port: size(&t.Port)}
+		}),
+	})
+	return awscall.Explain(err, "deregister targets from %s", targetGroupARN)
 }

@@ -30,6 +30,22 @@ var balancerActions = map[string]queryAction{
 			attribute("target_group_health.unhealthy_state_routing.minimum_healthy_targets.percentage", "off"))
 	}),
 
+	// A target that is not registered is no error.
+	"DeregisterTargets": func(w *World, in *node) ([]*node, *fault) {
+		return onTargetGroup(func(w *World, tg *TargetGroup) *node {
+			if w.Timing.Stale > 0 {
+				w.remember(healthKey+tg.ARN, describeTargets(tg))
+			}
+			for _, named := range in.get("Targets").items() {
+				if t := find(tg.targets, func(t *target) bool { return t.instance.ID == named.str("Id") }); t != nil && named.number("Port", 80) == 80 {
+					w.tell(Happening{Kind: GroupDetaching, Group: t.instance.Group, TargetGroup: tg})
+					w.deregister(tg, t.instance)
+				}
+			}
+			return nil
+		})(w, in)
+	},
+
 	"DescribeTargetHealth": onTargetGroup(func(w *World, tg *TargetGroup) *node {
 		w.tell(Happening{Kind: HealthRead, TargetGroup: tg})
 		return w.recall(healthKey+tg.ARN, func() *node { return describeTargets(tg) })

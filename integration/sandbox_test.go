@@ -1,0 +1,126 @@
+//go:build integration
+
+package integration
+
+import (
+	"io"
+	"net/http"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/cutover/cutover/internal/sim"
+)
+
+const (
+	deployGood   = "deploy web --ami ami-good --bake 2s --settle 3s --lease 3s --yes"
+	deployBroken = "deploy web --ami ami-broken --health-timeout 10s --settle 3s --lease 3s --yes"
+)
+
+func startSandbox(t *testing.T) account {
+	t.Parallel()
+	p := account("http://127.0.0.1:1").start(t, "sandbox --json")
+	t.Cleanup(func() { _ = p.Wait() })
+	return decode[struct{ Endpoint account }](t, p.readUntil("endpoint")).Endpoint
+}
+
+// leaves checks that one group is left and that no request failed.
+func (a account) leaves(t *testing.T, group string, templates int) {
+	t.Helper()
+	response, err := http.Get(string(a) + "/counts")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = response.Body.Close() }()
+	body, _ := io.ReadAll(response.Body)
+	got := decode[sim.Counts](t, string(body))
+	if !slices.Equal(got.Groups, []string{group}) || got.Instances != 2 || got.Templates != templates || got.Failed > 0 || got.Sent == 0 {
+		t.Errorf("got %s, want %s alone with 2 instances, %d templates and no failed request", body, group, templates)
+	}
+}
+
+func TestAGoodImageGoesLive(t *testing.T) {
+	aws := startSandbox(t)
+	p := aws.start(t, deployGood)
+	p.exits(0)
+	aws.leaves(t, "web-v002", 2)
+	if runtime.GOOS == "linux" {
+		peak := p.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10
+		if t.Logf("peak memory: %.1f MB", float64(peak)/1e6); peak > 60e6 {
+			t.Error("want under 60 MB")
+		}
+	}
+}
+
+func TestABrokenImageRemovesItself(t *testing.T) {
+	aws := startSandbox(t)
+	if output := aws.start(t, deployBroken).exits(3); !strings.Contains(output, "Target.ResponseCodeMismatch") {
+		t.Errorf("no reason in:\n%s", output)
+	}
+	aws.leaves(t, "web-v001", 1)
+	if output := aws.start(t, "history web").exits(0); !strings.Contains(output, "rolled back") || !strings.Contains(output, "Target.ResponseCodeMismatch") {
+		t.Errorf("no ending and reason in:\n%s", output)
+	}
+}
+
+func TestAKilledReleaseReachesTheSameEnding(t *testing.T) {
+	t.Parallel()
+	for _, test := range []struct {
+		name, line, killAt, left string
+		exit, templates          int
+	}{
+		{"good, while it boots", deployGood, "created web-v002", "web-v002", 0, 2},
+		{"good, while blue drains", deployGood, "detached web-v001", "web-v002", 0, 2},
+		{"broken, while it boots", deployBroken, "initial in web", "web-v001", 3, 1},
+		{"broken, in the rollback", deployBroken, "detached web-v002", "web-v001", 3, 1},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			aws := startSandbox(t)
+			p := aws.start(t, test.line)
+			p.readUntil(test.killAt)
+			p.signal(os.Kill)
+			p.exits(-1)
+			aws.start(t, test.line).exits(test.exit)
+			aws.leaves(t, test.left, test.templates)
+		})
+	}
+}
+
+func TestCtrlCRollsBack(t *testing.T) {
+	aws := startSandbox(t)
+	p := aws.start(t, deployGood)
+	p.readUntil("created web-v002")
+	p.signal(os.Interrupt)
+	p.exits(3)
+	aws.leaves(t, "web-v001", 1)
+}
+
+func TestASecondCtrlCLeavesTheRollbackForResume(t *testing.T) {
+	aws := startSandbox(t)
+	p := aws.start(t, deployGood)
+	p.readUntil("2 of 2 healthy")
+	p.signal(os.Interrupt)
+	p.readUntil("rollback")
+	p.signal(os.Interrupt)
+	p.exits(1)
+	aws.start(t, "resume web --yes").exits(3)
+	aws.leaves(t, "web-v001", 1)
+}
+
+func TestSIGTERMLeavesTheReleaseForResume(t *testing.T) {
+	aws := startSandbox(t)
+	p := aws.start(t, deployGood)
+	p.readUntil("created web-v002")
+	aws.start(t, deployBroken).exits(5)
+	p.signal(syscall.SIGTERM)
+	p.exits(1)
+	for line := range strings.Lines(aws.start(t, "resume web --yes --json").exits(0)) {
+		if event := decode[struct{ Type, Message string }](t, line); event.Type == "" || event.Message == "" {
+			t.Errorf("an event lacks its type or message: %s", line)
+		}
+	}
+	aws.leaves(t, "web-v002", 2)
+}
