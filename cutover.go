@@ -17,12 +17,14 @@ import (
 
 // The types that most programs need, from package orchestrator.
 type (
-	// Client has Deploy, Resume, Abort, Destroy, Status, History and Advance.
+	// Client has Deploy, Plan, Apply, Resume, Abort, Destroy, Status, History and Advance.
 	Client = orchestrator.Engine
 	// Spec is what to release.
 	Spec = orchestrator.Spec
 	// Capacity is a group's minimum, desired and maximum size.
 	Capacity = orchestrator.Capacity
+	// Proposal is a plan that can be saved, and applied later.
+	Proposal = orchestrator.Proposal
 	// Release is one attempt, with its ending.
 	Release = orchestrator.Release
 	// Event is one change in a release.

@@ -15,6 +15,9 @@ type Cloud struct {
 	Teardown  Teardown
 	Routing   Routing
 	Templates Templates
+	Instances Instances
+	Alarms    Alarms
+	Inventory Inventory
 }
 
 // Groups reads, makes and changes Auto Scaling groups.
@@ -26,18 +29,39 @@ type Groups interface {
 	// Create returns ErrExists when the name is taken, by anyone.
 	Create(ctx context.Context, group NewGroup) error
 	Update(ctx context.Context, name string, change GroupChange) error
-	// LaunchFailure is AWS's text for the group's latest failed launch, or "".
-	LaunchFailure(ctx context.Context, name string) (string, error)
+	// AddFallback widens where or on what the group launches, and marks the
+	// addition so that a copy of the group leaves it out.
+	AddFallback(ctx context.Context, name string, fallback Fallback) error
+	// Activities returns the group's latest, newest first.
+	Activities(ctx context.Context, name string) ([]Activity, error)
 }
 
-// Fittings are the parts of a group that its creation does not cover.
+// Fittings reads and copies the parts of a group.
 type Fittings interface {
-	Hooks(ctx context.Context, group string) ([]Hook, error)
-	PutHook(ctx context.Context, group string, hook Hook) error
-	PutTags(ctx context.Context, group string, tags []Tag) error
-	// Automation counts a group's scaling policies, scheduled actions and
-	// notification topics.
-	Automation(ctx context.Context, group string) (Automation, error)
+	// Read takes one of the Sources.
+	Read(ctx context.Context, group string, source Source) ([]Fitting, error)
+	Schedule(ctx context.Context, group string) ([]ScheduledAction, error)
+	// PutScheduledAction returns ErrBusy when the action's start has just passed.
+	PutScheduledAction(ctx context.Context, group string, action ScheduledAction) error
+	Suspend(ctx context.Context, group string, processes []string) error
+}
+
+// Instances covers what only EC2 knows of a group's members.
+type Instances interface {
+	// Passing returns those of the instances that pass their status checks.
+	Passing(ctx context.Context, ids []string) ([]string, error)
+	// Console may be empty, and may hold secrets.
+	Console(ctx context.Context, id string) (string, error)
+}
+
+// Alarms covers CloudWatch alarms. Copying them is a part of Fittings.
+type Alarms interface {
+	// Watching names the alarms on the group's metrics, apart from those that
+	// AWS keeps for target tracking.
+	Watching(ctx context.Context, group string) ([]string, error)
+	// Prefixed names the alarms whose names start with the prefix.
+	Prefixed(ctx context.Context, prefix string) ([]string, error)
+	DeleteAlarm(ctx context.Context, name string) error
 }
 
 // Teardown removes a group and whatever would stand in the way.
@@ -46,14 +70,16 @@ type Teardown interface {
 	Delete(ctx context.Context, group string) error
 	// ForceDelete ends the instances at once and runs no termination hook.
 	ForceDelete(ctx context.Context, group string) error
-	Unprotect(ctx context.Context, group string, instances []string) error
+	// Protect sets or clears the instances' protection from scale-in.
+	Protect(ctx context.Context, group string, instances []string, protected bool) error
 	ResumeTermination(ctx context.Context, group string) error
 	DeleteWarmPool(ctx context.Context, group string) error
-	// DeleteHook abandons the launches that wait on the hook.
-	DeleteHook(ctx context.Context, group, hook string) error
+	// DeleteLaunchHooks abandons the launches that wait on them.
+	DeleteLaunchHooks(ctx context.Context, group string) error
 }
 
-// Routing covers target groups and the groups' membership of them.
+// Routing covers target groups and the groups' membership of them. A classic
+// balancer counts as a target group whose ARN is ClassicPrefix and its name.
 type Routing interface {
 	// TargetGroup takes a name or an ARN.
 	TargetGroup(ctx context.Context, nameOrARN string) (TargetGroup, error)

@@ -12,6 +12,8 @@ var (
 	ErrNotFound = errors.New("not found")
 	ErrExists   = errors.New("already exists")
 	ErrDenied   = errors.New("permission denied")
+	// ErrUnknownCall means that the endpoint does not have the call at all.
+	ErrUnknownCall = errors.New("unknown call")
 	// ErrRejected is any other refusal.
 	ErrRejected = errors.New("rejected")
 )

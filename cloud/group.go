@@ -9,24 +9,57 @@ type Group struct {
 	Min, Desired, Max int
 	// Template is empty for a group on a launch configuration. Its version
 	// may be $Latest or $Default.
-	Template TemplateRef
-	// OverridesImage is set when an override of a mixed instances policy
-	// names its own template or image.
-	OverridesImage bool
-	Subnets        []string
-	TargetGroups   []string
-	// OtherBalancers holds classic balancers and VPC Lattice target groups.
+	Template            TemplateRef
+	LaunchConfiguration string
+	// Mix and Subnets are the owner's choice, without what Added holds.
+	Mix     Mix
+	Subnets []string
+	Added   Fallback
+	Zones   []string
+	// BalancedOnly keeps a launch that fails in one zone from moving to another.
+	BalancedOnly bool
+	TargetGroups []string
+	// OtherBalancers holds VPC Lattice target groups.
 	OtherBalancers []string
 	Tags           []Tag
 	Instances      []Instance
 	Guards         Guards
 	Suspended      []string
 	WarmPool       bool
-	// CollectsMetrics is set when any group metric is enabled.
-	CollectsMetrics bool
+	// Pooled is the number of instances in the warm pool.
+	Pooled int
+	// Role is the ARN of the service-linked role.
+	Role string
 	// Operator names the AWS service that owns the group, if one does.
 	Operator string
 	Deleting bool
+}
+
+// Mix is a group's choice of instances. With no types, the template decides.
+type Mix struct {
+	Types []WeightedType
+	// ByAttributes is set when types are chosen by their attributes.
+	ByAttributes bool
+	// OverridesImage is set when a type has an image or a template of its own.
+	OverridesImage bool
+	// SpotPercent is the share of Spot above the OnDemandBase.
+	OnDemandBase, SpotPercent int
+	// Unit is "", "vcpu" or "memory-mib".
+	Unit string
+}
+
+// WeightedType is an instance type, and the units that one instance provides.
+type WeightedType struct {
+	Name  string
+	Units int
+}
+
+// Fallback is what a group is given when capacity runs out.
+type Fallback struct {
+	Subnets []string `json:"subnets,omitempty"`
+	Types   []string `json:"types,omitempty"`
+	// FirstType is the template's type, which stays the first choice.
+	FirstType string `json:"first_type,omitempty"`
 }
 
 // Tag returns the value of a tag, or "".
@@ -38,6 +71,9 @@ func (g *Group) Tag(key string) string {
 	}
 	return ""
 }
+
+// TagPrefix starts the keys of the tags that cutover sets. They are never copied.
+const TagPrefix = "cutover:"
 
 // Tag is a group's tag.
 type Tag struct {
@@ -62,7 +98,7 @@ const (
 
 // Instance is a member of a group.
 type Instance struct {
-	ID        string
+	ID, Zone  string
 	Lifecycle string
 	// Healthy is Auto Scaling's opinion, not the load balancer's.
 	Healthy   bool
@@ -112,17 +148,26 @@ type GroupChange struct {
 	Retain             *bool
 }
 
-// Hook is a lifecycle hook.
-type Hook struct {
-	Name string
-	// OnLaunch is false for a termination hook.
-	OnLaunch                     bool
-	Heartbeat                    time.Duration
-	DefaultResult                string
-	TargetARN, RoleARN, Metadata string
+// Activity is something that Auto Scaling did or tried.
+type Activity struct {
+	Start                        time.Time
+	Status, Description, Message string
+	Failure                      Failure
+	// Place is the zone or the subnet that a FailsInZone names, if it does.
+	Place string
 }
 
-// Automation counts what acts on a group or reports about it.
-type Automation struct {
-	Policies, ScheduledActions, Notifications int
-}
+// Failure is the class of a failed launch. It is "" for any other activity.
+type Failure string
+
+// The classes of failure.
+const (
+	FailsForGood Failure = "permanent"
+	FailsOnQuota Failure = "quota"
+	FailsInZone  Failure = "one zone"
+	// FailsOnCapacity is transient, and other types or zones may help.
+	FailsOnCapacity Failure = "capacity"
+	FailsInHook     Failure = "launch hook"
+	// FailsForNow includes every text that is not known.
+	FailsForNow Failure = "transient"
+)

@@ -14,9 +14,21 @@ type TargetGroup struct {
 	// The group fails open, sending requests to unhealthy targets too, below
 	// this count or this percentage of healthy ones.
 	MinHealthy, MinHealthyPercent int
-	// Zonal is set when failing open may be decided zone by zone.
+	// Zonal is set when cross-zone balancing is off: each zone needs healthy
+	// targets of its own.
 	Zonal bool
+	// Network is set behind an NLB, and KeepsConnections when that leaves
+	// connections open after the drain.
+	Network, KeepsConnections bool
+	// Balancer is what Inventory.Balancer takes.
+	Balancer string
+	// A target that has failed needs Passes checks, Interval apart, on HealthPort.
+	HealthPort, Passes int
+	Interval           time.Duration
 }
+
+// ClassicPrefix starts the stand-in ARN of a classic balancer.
+const ClassicPrefix = "classic:"
 
 // Target is an instance's registration on one port.
 type Target struct {

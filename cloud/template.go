@@ -26,7 +26,20 @@ type Template struct {
 	// Parameter is the Systems Manager parameter that Image was read from, if
 	// the template names one.
 	Parameter string
+
+	Type, KeyPair string
+	// Profile is the instance profile's name.
+	Profile string
+	// SecurityGroups holds ids, or names in a default VPC.
+	SecurityGroups []string
+	Spot           bool
+	// Fields is every setting but the image, as text to compare. UserData is
+	// only a digest, and must not be shown or stored.
+	Fields map[string]string
 }
+
+// UserData is the key of the user data in Template.Fields.
+const UserData = "UserData"
 
 // TemplateCopy describes a new template that is Source with another image.
 type TemplateCopy struct {
@@ -41,5 +54,5 @@ type TemplateCopy struct {
 
 // Image is a machine image.
 type Image struct {
-	ID, State, RootDevice string
+	ID, State, RootDevice, Architecture string
 }

@@ -2,6 +2,7 @@ package orchestrator
 
 import (
 	"context"
+	"sync"
 	"time"
 )
 
@@ -12,6 +13,9 @@ type Clock interface {
 	Sleep(ctx context.Context, d time.Duration) error
 	// WithTimeout is context.WithTimeout on this clock.
 	WithTimeout(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc)
+	// Together runs the functions side by side, and returns when all have. A
+	// virtual clock must know of each, to tell when they are all asleep.
+	Together(functions ...func())
 }
 
 type systemClock struct{}
@@ -29,4 +33,12 @@ func (systemClock) Sleep(ctx context.Context, d time.Duration) error {
 
 func (systemClock) WithTimeout(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(ctx, d)
+}
+
+func (systemClock) Together(functions ...func()) {
+	var running sync.WaitGroup
+	for _, f := range functions {
+		running.Go(f)
+	}
+	running.Wait()
 }

@@ -37,14 +37,14 @@ func (e *Engine) Deploy(ctx context.Context, spec Spec) (*Release, error) {
 		}
 	}
 	return h.planAndRun(ctx, record, spec, "Deploy "+spec.Service+"?", func() (*Draft, error) {
-		return h.Playbook.Plan(ctx, record, spec, h.Clock.Now())
+		return h.Playbook.Plan(ctx, record, spec, h.Clock)
 	})
 }
 
 // settleEarlier takes an unfinished release to its ending. It reports whether
 // that ending is also the answer to spec.
 func (h *holder) settleEarlier(ctx context.Context, earlier *Release, spec Spec) (*Release, bool, error) {
-	same, err := read(ctx, h, func() (bool, error) { return h.Playbook.Same(ctx, earlier, spec) })
+	same, err := read(ctx, h, func() (bool, error) { return h.Playbook.Same(ctx, earlier, spec, h.Clock) })
 	if err != nil {
 		return nil, false, err
 	}
@@ -81,10 +81,14 @@ func (e *Engine) Resume(ctx context.Context, service string) (*Release, error) {
 	if err != nil {
 		return nil, err
 	}
-	release := record.Release
+	return h.resume(ctx, record)
+}
+
+func (h *holder) resume(ctx context.Context, record *Record) (release *Release, err error) {
+	release = record.Release
 	switch {
 	case release == nil:
-		return nil, noReleases(service)
+		return nil, noReleases(h.service)
 	case !release.Unfinished():
 		h.number = release.Number
 		h.say(EventNotice, "nothing to resume: %s has ended", release.label())
@@ -166,7 +170,7 @@ func (e *Engine) Destroy(ctx context.Context, service string) (*Release, error) 
 		spec.Lease, spec.Settle = last.Spec.Lease, last.Spec.Settle
 	}
 	return h.planAndRun(ctx, record, spec, "Destroy "+service+"? It will stop serving.", func() (*Draft, error) {
-		return h.Playbook.PlanDestroy(ctx, record, h.Clock.Now())
+		return h.Playbook.PlanDestroy(ctx, record, h.Clock)
 	})
 }
 
@@ -188,8 +192,7 @@ func (h *holder) planAndRun(ctx context.Context, record *Record, spec Spec, ques
 			return nil, nil
 		}
 		if !reflect.DeepEqual(agreed, &draft.Plan) {
-			h.number = draft.Number
-			h.emit(Event{Type: EventPlan, Plan: &draft.Plan, Message: planTitle(h.service, draft)})
+			h.announcePlan(draft)
 			asked := h.Clock.Now()
 			if err := h.confirm(ctx, question); err != nil {
 				return nil, err
@@ -204,6 +207,11 @@ func (h *holder) planAndRun(ctx context.Context, record *Record, spec Spec, ques
 		}
 		return h.finish(release)
 	}
+}
+
+func (h *holder) announcePlan(draft *Draft) {
+	h.number = draft.Number
+	h.emit(Event{Type: EventPlan, Plan: &draft.Plan, Message: planTitle(h.service, draft)})
 }
 
 func (h *holder) confirm(ctx context.Context, question string) error {
@@ -239,7 +247,7 @@ func (h *holder) loadUnheld(ctx context.Context) (*Record, error) {
 // finish reports an ending, as an event and as the command's result.
 func (h *holder) finish(release *Release) (*Release, error) {
 	message := summary(release)
-	h.emit(Event{Type: EventFinished, State: release.State, Advice: release.Advice, Message: message})
+	h.emit(Event{Type: EventFinished, State: release.State, Advice: release.Advice, Evidence: release.Evidence, Message: message})
 	switch release.State {
 	case StateRolledBack:
 		return release, judge(ErrRolledBack, "%s", message)

@@ -131,7 +131,7 @@ func (h *holder) requestAbort(ctx context.Context, record *Record, reason string
 func (h *holder) begin(ctx context.Context, record *Record, spec Spec, draft *Draft) (*Release, error) {
 	release := &Release{
 		Number: draft.Number, ID: fmt.Sprintf("v%03d-%s", draft.Number, token()),
-		Spec: spec, Plan: draft.Plan, Work: draft.Work, State: StateRunning, StartedBy: h.process,
+		Proposal: h.proposal, Spec: spec, Plan: draft.Plan, Work: draft.Work, State: StateRunning, StartedBy: h.process,
 	}
 	previous := record.Release
 	if previous.Unfinished() {

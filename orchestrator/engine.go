@@ -54,6 +54,7 @@ type holder struct {
 	service string
 
 	number    int
+	proposal  string
 	lastLook  *Snapshot
 	lastRetry string
 	abortSent bool

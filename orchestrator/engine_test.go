@@ -23,7 +23,7 @@ type script struct {
 	unknown string
 }
 
-func (s *script) Plan(context.Context, *Record, Spec, time.Time) (*Draft, error) {
+func (s *script) Plan(context.Context, *Record, Spec, Clock) (*Draft, error) {
 	return &Draft{Number: 1, Plan: Plan{Kind: KindDeploy, Steps: []PlannedStep{{Name: "a"}, {Name: "b"}, {Name: "c"}}, NoReturn: 2}}, nil
 }
 

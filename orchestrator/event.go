@@ -25,7 +25,7 @@ const (
 	EventRetry       EventType = "retry"        // an error that will be retried
 	EventNotice      EventType = "notice"       // something that the user should know
 	EventRollingBack EventType = "rolling_back" // the message is the cause
-	EventFinished    EventType = "finished"     // State, Advice
+	EventFinished    EventType = "finished"     // State, Advice, Evidence
 )
 
 // Event is one change in a release. Message is always set, and is for people.
@@ -42,6 +42,7 @@ type Event struct {
 	Snapshot *Snapshot      `json:"snapshot,omitempty"`
 	Plan     *Plan          `json:"plan,omitempty"`
 	Advice   []Advice       `json:"advice,omitempty"`
+	Evidence *Evidence      `json:"evidence,omitempty"`
 }
 
 // Snapshot is one look at a service's groups. It is never stored.

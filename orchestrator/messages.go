@@ -2,6 +2,8 @@ package orchestrator
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -12,6 +14,9 @@ func noReleases(service string) error {
 func planTitle(service string, draft *Draft) string {
 	if draft.Plan.Kind == KindDestroy {
 		return "Plan for the removal of " + service
+	}
+	if len(draft.Plan.Steps) == 0 {
+		return nothingToDo(service, draft.Plan)
 	}
 	return fmt.Sprintf("Plan for release %d of %s: %s", draft.Number, service, draft.Plan.Version)
 }
@@ -36,6 +41,15 @@ func describeUnfinished(r *Release) string {
 
 // summary describes an ending. The cause comes last, where a truncated log keeps it.
 func summary(r *Release) string {
+	headline, rest, _ := strings.Cut(ending(r), "\n")
+	lines := slices.Concat([]string{headline}, r.Report, []string{rest})
+	if r.Evidence != nil && r.Evidence.LikelyCause != "" {
+		lines = append(lines, "Likely cause: "+r.Evidence.LikelyCause)
+	}
+	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
+}
+
+func ending(r *Release) string {
 	took := r.Ended.Sub(r.Started).Round(time.Second)
 	switch {
 	case r.State == StateNeedsPerson && r.Cause != "":

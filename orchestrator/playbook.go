@@ -11,11 +11,11 @@ import (
 type Playbook interface {
 	// Plan works out a release of spec for a service. If the record's release is
 	// unfinished, the new one replaces it and goes on from its green.
-	Plan(ctx context.Context, record *Record, spec Spec, now time.Time) (*Draft, error)
+	Plan(ctx context.Context, record *Record, spec Spec, clock Clock) (*Draft, error)
 	// PlanDestroy works out the removal of all that a service owns.
-	PlanDestroy(ctx context.Context, record *Record, now time.Time) (*Draft, error)
+	PlanDestroy(ctx context.Context, record *Record, clock Clock) (*Draft, error)
 	// Same reports whether spec asks for what release is already doing.
-	Same(ctx context.Context, release *Release, spec Spec) (bool, error)
+	Same(ctx context.Context, release *Release, spec Spec, clock Clock) (bool, error)
 	// Inspect describes the service's groups as they are now.
 	Inspect(ctx context.Context, record *Record) (*Snapshot, error)
 	// Services names the services that own a group, record or no record.
@@ -33,9 +33,38 @@ type Plan struct {
 	Version string        `json:"version,omitempty"`
 	Steps   []PlannedStep `json:"steps,omitempty"`
 	// NoReturn indexes the first step that cannot be undone.
-	NoReturn int      `json:"no_return"`
-	Notes    []string `json:"notes,omitempty"`
-	Warnings []string `json:"warnings,omitempty"`
+	NoReturn int `json:"no_return"`
+	// Account is empty when it could not be read.
+	Account     string       `json:"account,omitempty"`
+	Region      string       `json:"region,omitempty"`
+	Changes     []Change     `json:"changes,omitempty"`
+	Differences []Difference `json:"differences,omitempty"`
+	Notes       []string     `json:"notes,omitempty"`
+	Warnings    []string     `json:"warnings,omitempty"`
+}
+
+// Change is something that a successful release does to a resource.
+type Change struct {
+	// Action is "create", "change" or "delete".
+	Action   string `json:"action"`
+	Resource string `json:"resource"`
+	Detail   string `json:"detail,omitempty"`
+}
+
+// Difference is a way in which green will not be like blue.
+type Difference struct {
+	Setting string `json:"setting"`
+	Blue    string `json:"blue"`
+	Green   string `json:"green"`
+}
+
+// Needs is what a release uses, from which its permissions follow.
+type Needs struct {
+	Features []string `json:"features,omitempty"`
+	// HandedOver names the groups that are not named after the service.
+	HandedOver []string `json:"handed_over,omitempty"`
+	// Roles holds the ARNs of the roles that it passes to AWS, or "*".
+	Roles []string `json:"roles,omitempty"`
 }
 
 // PlannedStep is a step's name and what it will do in this release.
@@ -51,6 +80,11 @@ type Draft struct {
 	// Live is the group that was found serving.
 	Live *Live
 	Work json.RawMessage
+	// Resolved is the spec with nothing left that could come to mean something else.
+	Resolved Spec
+	// Basis holds, by a name for people, the facts that the plan rests on.
+	Basis map[string]string
+	Needs Needs
 }
 
 // Step is one stage of a release. Both functions look first, then do one

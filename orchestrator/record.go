@@ -70,9 +70,11 @@ const (
 type Release struct {
 	Number int `json:"number"`
 	// ID is unique even when a lost record makes a Number come round again.
-	ID   string `json:"id"`
-	Spec Spec   `json:"spec"`
-	Plan Plan   `json:"plan"`
+	ID string `json:"id"`
+	// Proposal is the id of the saved plan that it applies, if any.
+	Proposal string `json:"proposal,omitempty"`
+	Spec     Spec   `json:"spec"`
+	Plan     Plan   `json:"plan"`
 
 	State State `json:"state"`
 	// Step indexes Plan.Steps: the step being done, or being undone.
@@ -85,6 +87,10 @@ type Release struct {
 	Inconclusive bool `json:"inconclusive,omitempty"`
 	// Cause is why the release turned back.
 	Cause string `json:"cause,omitempty"`
+	// Evidence is what was kept of a failed green.
+	Evidence *Evidence `json:"evidence,omitempty"`
+	// Report says what the release did that its plan could not foresee.
+	Report []string `json:"report,omitempty"`
 	// Trouble is why a person is needed, and Advice what they can do.
 	Trouble string   `json:"trouble,omitempty"`
 	Advice  []Advice `json:"advice,omitempty"`
@@ -107,6 +113,24 @@ type Release struct {
 
 	// Work is the steps' own state. The machine saves it and never reads it.
 	Work json.RawMessage `json:"work,omitempty"`
+}
+
+// Evidence is bounded in size, and what looks like a secret is taken out of it.
+type Evidence struct {
+	// Health has a line for each instance, and Activities one for each of Auto
+	// Scaling's latest, oldest first.
+	Health     []string  `json:"health,omitempty"`
+	Activities []string  `json:"activities,omitempty"`
+	Consoles   []Console `json:"consoles,omitempty"`
+	// Missing says what could not be read.
+	Missing     []string `json:"missing,omitempty"`
+	LikelyCause string   `json:"likely_cause,omitempty"`
+}
+
+// Console is the end of an instance's console output.
+type Console struct {
+	Instance string `json:"instance"`
+	Tail     string `json:"tail"`
 }
 
 // Advice is one way for a person to go on.

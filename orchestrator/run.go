@@ -38,6 +38,9 @@ func (h *holder) newRun(record *Record) *Run {
 // Now is the time on the Engine's clock.
 func (r *Run) Now() time.Time { return r.holder.Clock.Now() }
 
+// Clock is the Engine's. A step must not sleep on it.
+func (r *Run) Clock() Clock { return r.holder.Clock }
+
 // Write is the only way in which a step may change AWS. It saves the release,
 // so that the intent outlives a crash, and then makes the call with a context
 // that ends before the lease does. The message reports a call that succeeded.

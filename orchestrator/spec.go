@@ -21,6 +21,10 @@ type Spec struct {
 	Subnets        []string  `json:"subnets,omitempty"`
 	// TargetGroups holds names or ARNs.
 	TargetGroups []string `json:"target_groups,omitempty"`
+	// FallbackSubnets, and after them FallbackTypes, are added to green when
+	// its launches find no capacity.
+	FallbackSubnets []string `json:"fallback_subnets,omitempty"`
+	FallbackTypes   []string `json:"fallback_types,omitempty"`
 	// HealthTimeout is how long green has to become healthy.
 	HealthTimeout time.Duration `json:"health_timeout_ns"`
 	// Bake is how long green must stay healthy before blue is detached.
@@ -47,12 +51,15 @@ func NewSpec(service string) Spec {
 const (
 	shortestLease = 3 * time.Second
 	longestWait   = 7 * 24 * time.Hour
+	// mostFallbacks is how many fit in the tag that lists them.
+	mostFallbacks = 8
 )
 
 var (
-	serviceName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,79}$`)
-	imageID     = regexp.MustCompile(`^ami-[A-Za-z0-9-]{1,64}$`)
-	subnetID    = regexp.MustCompile(`^subnet-[A-Za-z0-9-]{1,64}$`)
+	serviceName  = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,79}$`)
+	imageID      = regexp.MustCompile(`^ami-[A-Za-z0-9-]{1,64}$`)
+	subnetID     = regexp.MustCompile(`^subnet-[A-Za-z0-9-]{1,64}$`)
+	instanceType = regexp.MustCompile(`^[a-z][a-z0-9-]{1,13}\.[a-z0-9-]{1,15}$`)
 )
 
 func checkService(name string) error {
@@ -72,10 +79,23 @@ func (s Spec) check() error {
 	if s.AMI != "" && !imageID.MatchString(s.AMI) {
 		fault("--ami %q is not an image id: give one like ami-0123456789abcdef0", s.AMI)
 	}
-	for _, subnet := range s.Subnets {
-		if !subnetID.MatchString(subnet) {
-			fault("--subnets has %q, which is not a subnet id: give ids like subnet-0123456789abcdef0", subnet)
+	for _, list := range []struct {
+		flag, example string
+		items         []string
+		shape         *regexp.Regexp
+	}{
+		{"--subnets", "subnet-0123456789abcdef0", s.Subnets, subnetID},
+		{"--fallback-subnets", "subnet-0123456789abcdef0", s.FallbackSubnets, subnetID},
+		{"--fallback-types", "m7i.large", s.FallbackTypes, instanceType},
+	} {
+		for _, item := range list.items {
+			if !list.shape.MatchString(item) {
+				fault("%s has %q: give values like %s", list.flag, item, list.example)
+			}
 		}
+	}
+	if max(len(s.FallbackSubnets), len(s.FallbackTypes)) > mostFallbacks {
+		fault("--fallback-subnets and --fallback-types take %d values each at most", mostFallbacks)
 	}
 	if s.Capacity != nil {
 		if err := s.Capacity.check(); err != nil {

@@ -27,7 +27,7 @@ func (r *release) detach(ctx context.Context, v *view, s *side) error {
 	s.LeftServing = s.LeftServing || len(s.TargetGroups) > 0 && v.serves(v.group(s), s.TargetGroups)
 	s.DetachTried, s.AttachTried, s.Reattached = r.now(), time.Time{}, false
 	for _, arn := range s.TargetGroups {
-		err := r.write(ctx, fmt.Sprintf("detached %s from target group %s", s.Name, r.targetGroup(arn).Name), func(ctx context.Context) error {
+		err := r.write(ctx, fmt.Sprintf("detached %s from %s", s.Name, describeTargetGroup(arn)), func(ctx context.Context) error {
 			return r.cloud.Routing.Detach(ctx, s.Name, arn)
 		})
 		if ignoreNotFound(err) != nil {
@@ -59,7 +59,7 @@ func (r *release) attach(ctx context.Context, s *side) (attached bool, refusal s
 	}
 	s.Grown = r.now()
 	for _, arn := range missing {
-		err := r.write(ctx, fmt.Sprintf("attaching %s to target group %s again", s.Name, r.targetGroup(arn).Name), func(ctx context.Context) error {
+		err := r.write(ctx, fmt.Sprintf("attaching %s to %s again", s.Name, describeTargetGroup(arn)), func(ctx context.Context) error {
 			return r.cloud.Routing.Attach(ctx, s.Name, arn)
 		})
 		if refused(err) || errors.Is(err, cloud.ErrBusy) {
@@ -100,7 +100,7 @@ func (r *release) awaitDrain(ctx context.Context, v *view, s *side) (progress, e
 			registered = true
 		}
 	}
-	quiet := later(s.Detached.Add(min(r.spec.Settle, deregistrationLag)), s.Grown.Add(staleFor))
+	quiet := later(s.Detached.Add(r.routingLag(s)), s.Grown.Add(staleFor))
 	if !registered && r.passed(quiet) {
 		return done, nil
 	}
@@ -113,4 +113,12 @@ func (r *release) awaitDrain(ctx context.Context, v *view, s *side) (progress, e
 		return r.wait(v, s.Detached.Add(drain), "%s is draining", s.Name), nil
 	}
 	return r.wait(v, quiet, "waiting for the last requests to %s", s.Name), nil
+}
+
+// routingLag is the whole of --settle behind an NLB, which can take minutes.
+func (r *release) routingLag(s *side) time.Duration {
+	if slices.ContainsFunc(s.TargetGroups, func(arn string) bool { return r.targetGroup(arn).Network }) {
+		return r.spec.Settle
+	}
+	return min(r.spec.Settle, deregistrationLag)
 }

@@ -14,7 +14,7 @@ import (
 
 // createGreen makes green from blue's present settings. When blue has more
 // than the create call can carry, green starts empty and grows once it has it
-// all, so that no instance misses a hook or a tag.
+// all, so that no instance misses a hook, a tag or a notification.
 func (r *release) createGreen(ctx context.Context) (progress, error) {
 	r.Green.Release = r.run.Release.ID
 	v, err := r.lookAtGroups(ctx)
@@ -26,28 +26,36 @@ func (r *release) createGreen(ctx context.Context) (progress, error) {
 		return again, err
 	}
 	blue := v.group(r.Blue)
-	var hooks []cloud.Hook
+	var early []cloud.Fitting
 	if r.Blue != nil {
 		if blue == nil {
 			return again, r.tooSoon(r.Blue.Grown, &cloud.Error{Doing: "copy " + r.Blue.Name, Kind: cloud.ErrNotFound, Reason: "it no longer exists"})
 		}
-		if hooks, err = r.cloud.Fittings.Hooks(ctx, blue.Name); err != nil {
+		if early, err = r.readModel(ctx, beforeLaunch, cloud.Description, cloud.Hooks, cloud.Notifications); err != nil {
 			return again, err
 		}
 	}
-	tags := slices.Collect(slices.Chunk(greenTags(blue, r.spec.Service, r.Green.Release), cloud.TagsPerCall))
+	tags := greenTags(blue, r.spec.Service, r.Green.Release)
+	tags = tags[:min(len(tags), cloud.TagsPerCall)]
+	if !r.Green.Created {
+		for _, f := range early {
+			if f.Kind == cloud.GroupTag && slices.ContainsFunc(tags, func(tag cloud.Tag) bool { return tag.Key == f.Name }) {
+				r.noteCopied(f)
+			}
+		}
+	}
 	if !r.Green.Created && v.group(r.Green) == nil {
 		size := r.Needed
-		if len(hooks) > 0 || len(tags) > 1 {
+		if len(r.uncopied(early)) > 0 {
 			size = 0
 		}
-		if err := r.create(ctx, size, tags[0]); err != nil {
+		if err := r.create(ctx, size, tags); err != nil {
 			return again, err
 		}
 	}
 	r.Green.Created = true
-	if err := r.fit(ctx, hooks, tags[1:]); err != nil {
-		return again, r.tooSoon(r.Green.Grown, err)
+	if finished, err := r.copyFittings(ctx, early); !finished {
+		return again, err
 	}
 	if r.Green.Asked > 0 && r.Green.Held == 0 && v.group(r.Green) != nil && v.group(r.Green).Min >= r.Green.Asked {
 		r.Green.Held, r.Green.HeldAt = r.Green.Asked, r.Green.Grown // an earlier try landed
@@ -66,7 +74,7 @@ func greenTags(blue *cloud.Group, service, releaseID string) []cloud.Tag {
 	tags := []cloud.Tag{{Key: tagService, Value: service, Propagate: true}, {Key: tagRelease, Value: releaseID, Propagate: true}}
 	if blue != nil {
 		for _, tag := range blue.Tags {
-			if !strings.HasPrefix(tag.Key, "aws:") && !strings.HasPrefix(tag.Key, tagPrefix) {
+			if !strings.HasPrefix(tag.Key, "aws:") && !strings.HasPrefix(tag.Key, cloud.TagPrefix) {
 				tags = append(tags, tag)
 			}
 		}
@@ -105,24 +113,4 @@ func (r *release) create(ctx context.Context, size int, tags []cloud.Tag) error 
 		return r.tooSoon(r.Copy.Tried, err)
 	}
 	return err
-}
-
-func (r *release) fit(ctx context.Context, hooks []cloud.Hook, tags [][]cloud.Tag) error {
-	name := r.Green.Name
-	for ; r.Fitted < len(hooks)+len(tags); r.Fitted++ {
-		var err error
-		if i := r.Fitted; i < len(hooks) {
-			err = r.write(ctx, fmt.Sprintf("gave %s the lifecycle hook %s", name, hooks[i].Name), func(ctx context.Context) error {
-				return r.cloud.Fittings.PutHook(ctx, name, hooks[i])
-			})
-		} else {
-			err = r.write(ctx, "gave "+name+" the rest of its tags", func(ctx context.Context) error {
-				return r.cloud.Fittings.PutTags(ctx, name, tags[i-len(hooks)])
-			})
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

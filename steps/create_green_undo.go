@@ -9,11 +9,22 @@ import (
 )
 
 // removeGreen undoes createGreen: it takes green out of service, deletes it
-// with its instances, and waits until they are gone.
+// with its instances, waits until they are gone, and deletes its alarms.
 func (r *release) removeGreen(ctx context.Context) (progress, error) {
-	if r.Green.Grown.IsZero() {
+	switch {
+	case r.Green.Grown.IsZero():
 		return done, nil
+	case r.run.Release.Evidence != nil && !r.Examined:
+		return again, r.examineGreen(ctx)
+	case r.Green.Gone && len(r.GreenAlarms) > 0:
+		return r.deleteGreenAlarms(ctx)
 	}
+	p, err := r.removeGreenGroup(ctx)
+	p.Done = p.Done && len(r.GreenAlarms) == 0
+	return p, err
+}
+
+func (r *release) removeGreenGroup(ctx context.Context) (progress, error) {
 	if r.Green.ending() {
 		return r.awaitRemoval(ctx, r.Green)
 	}

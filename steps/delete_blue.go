@@ -3,7 +3,9 @@ package steps
 import (
 	"context"
 	"fmt"
+	"strings"
 
+	"github.com/cutover/cutover/cloud"
 	"github.com/cutover/cutover/internal/shell"
 	"github.com/cutover/cutover/orchestrator"
 )
@@ -22,9 +24,13 @@ func (r *release) deleteBlue(ctx context.Context) (progress, error) {
 	var advice []orchestrator.Advice
 	if blue := v.group(r.Blue); blue != nil && blue.Max > 0 {
 		for _, arn := range r.Blue.TargetGroups {
+			source := "Identifier=" + arn + ",Type=elbv2"
+			if name, isClassic := strings.CutPrefix(arn, cloud.ClassicPrefix); isClassic {
+				source = "Identifier=" + name + ",Type=elb"
+			}
 			advice = append(advice, orchestrator.Advice{
 				To:      "serve from " + blue.Name + " meanwhile",
-				Command: fmt.Sprintf("aws autoscaling attach-traffic-sources --auto-scaling-group-name %s --traffic-sources Identifier=%s,Type=elbv2", shell.Quote(blue.Name), arn),
+				Command: fmt.Sprintf("aws autoscaling attach-traffic-sources --auto-scaling-group-name %s --traffic-sources %s", shell.Quote(blue.Name), source),
 			})
 		}
 	}

@@ -22,7 +22,7 @@ func (r *release) drainBlue(ctx context.Context) (progress, error) {
 		}
 	}
 	if r.Blue.Detached.IsZero() {
-		if now.healthy < r.Needed {
+		if !r.ready(now) {
 			return r.awaitCapacity(ctx, now)
 		}
 		r.clearDeadline()

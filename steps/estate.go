@@ -115,6 +115,7 @@ func (e *estate) sideOf(g *cloud.Group, now time.Time) *side {
 	if known := e.knownSide(g); known != nil && e.record.Release.Unfinished() {
 		// It may be draining from target groups that it no longer lists.
 		s.TargetGroups, s.Grown = union(s.TargetGroups, known.TargetGroups), later(s.Grown, known.Grown)
+		s.Shielded = known.Shielded
 	}
 	return s
 }
@@ -172,7 +173,7 @@ func (e *estate) strangersServe(g *cloud.Group) bool {
 func (e *estate) checkOffered(from string) error {
 	switch g := e.offered; {
 	case g == nil:
-		return orchestrator.Refuse("--from names the group %s, which does not exist: check the name, the region and the account", from)
+		return &cloud.Error{Doing: "read group " + from, Kind: cloud.ErrNotFound, Reason: "it does not exist"}
 	case g.Deleting:
 		return orchestrator.Refuse("--from names the group %s, which is being deleted: give the service a first group instead", from)
 	case g.Tag(tagService) != "":
@@ -194,24 +195,12 @@ func (e *estate) ambiguous(groups []*cloud.Group) error {
 }
 
 func listTargetGroups(arns []string) string {
+	if len(arns) == 0 {
+		return "no target group"
+	}
 	var names []string
 	for _, arn := range arns {
-		names = append(names, targetGroupName(arn))
+		names = append(names, describeTargetGroup(arn))
 	}
-	switch len(names) {
-	case 0:
-		return "no target group"
-	case 1:
-		return "target group " + names[0]
-	default:
-		return "target groups " + strings.Join(names, ", ")
-	}
+	return strings.Join(names, " and ")
 }
-
-func union(lists ...[]string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
-}
-
-func overlap(a, b []string) bool { return len(union(a, b)) < len(a)+len(b) }
-
-func within(part, whole []string) bool { return len(union(part, whole)) == len(union(whole)) }

@@ -11,6 +11,7 @@ import (
 // followBlue takes in what others have done to the sizes since the last look.
 func (r *release) followBlue(v *view) {
 	before := r.Needed
+	r.followSchedule()
 	if blue := v.group(r.Blue); blue != nil && !blue.Deleting {
 		r.Needed = max(r.Needed, blue.Desired)
 		ours := r.Blue.Asked > 0 && (blue.Min == r.Blue.Held || blue.Min == r.Blue.Asked || slices.Contains(r.Blue.Unconfirmed, blue.Min))
@@ -30,6 +31,9 @@ func (r *release) followBlue(v *view) {
 	if r.Needed > before {
 		// Load has grown, so a smaller size from before it no longer applies.
 		r.SetDesired = false
+		if r.Due.Desired != nil && *r.Due.Desired < r.Needed {
+			r.Due.Desired = nil
+		}
 	}
 }
 
@@ -40,6 +44,11 @@ func (r *release) mayBePast(size int) bool {
 
 // holdFloors keeps both groups from scaling in, by their minimum sizes.
 func (r *release) holdFloors(ctx context.Context, v *view) error {
+	for _, s := range []*side{r.Blue, r.Green} {
+		if err := r.shield(ctx, s, v.group(s)); err != nil {
+			return err
+		}
+	}
 	if green := v.group(r.Green); r.slipped(r.Green, green, r.Needed) {
 		if err := r.holdGreen(ctx); err != nil {
 			return err

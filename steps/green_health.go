@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/cutover/cutover/cloud"
 	"github.com/cutover/cutover/orchestrator"
@@ -41,7 +40,7 @@ func (r *release) followGreen(ctx context.Context) (reading, error) {
 	}
 	if now.known && r.dying(now.healthy) {
 		r.show(v, r.run.Release.Deadline, "%s has died", green.Name)
-		return now, r.fail(ctx, v, "%s was healthy, and then fell to %d of %d", green.Name, now.healthy, r.Proven)
+		return now, r.fail(v, "%s was healthy, and then fell to %d of %d", green.Name, now.healthy, r.Proven)
 	}
 	if r.Needed > before && now.healthy > 0 && r.run.Release.StepName() != stepBake {
 		// Instances that were asked for only now get their own time to boot.
@@ -71,89 +70,41 @@ func (r *release) checkGreenExists(v *view) error {
 // awaitCapacity waits for green to reach the capacity needed, until the step's deadline.
 func (r *release) awaitCapacity(ctx context.Context, now reading) (progress, error) {
 	deadline := r.deadline(r.spec.HealthTimeout)
+	if err := r.followLaunches(ctx, now.view); err != nil {
+		return again, err
+	}
+	standing := fmt.Sprintf("%d of %d healthy", now.healthy, r.Needed)
+	if zones := r.bareZones(now.view); now.healthy >= r.Needed && len(zones) > 0 {
+		standing += ", and none in " + some(zones)
+	}
 	if now.known && r.passed(deadline) {
 		r.show(now.view, deadline, "%s is out of time", r.Green.Name)
-		return again, r.fail(ctx, now.view, "%s had %d of %d healthy after the health timeout of %s",
-			r.Green.Name, now.healthy, r.Needed, r.spec.HealthTimeout)
+		return again, r.fail(now.view, "%s had %s after the health timeout of %s", r.Green.Name, standing, r.spec.HealthTimeout)
 	}
-	return r.wait(now.view, deadline, "%s has %d of %d healthy", r.Green.Name, now.healthy, r.Needed), nil
+	return r.wait(now.view, deadline, "%s has %s", r.Green.Name, standing), nil
 }
 
-// mostReplaced bounds the size of the record.
-const mostReplaced = 50
+// ready reports whether blue may be detached.
+func (r *release) ready(now reading) bool {
+	return now.healthy >= r.Needed && len(r.bareZones(now.view)) == 0
+}
 
-// noteComplaints remembers reasons: when Auto Scaling keeps replacing broken
-// instances, the last look may find only new ones.
-func (r *release) noteComplaints(v *view, green *cloud.Group) {
-	for _, instance := range green.Instances {
-		if !instance.Healthy && len(r.Replaced) < mostReplaced && !slices.Contains(r.Replaced, instance.ID) {
-			r.Replaced = append(r.Replaced, instance.ID)
-		}
+// bareZones lists the zones that would lose their last target with blue, when
+// cross-zone balancing is off. A green too small to cover its zones cannot be held to that.
+func (r *release) bareZones(v *view) []string {
+	blue, green := v.group(r.Blue), v.group(r.Green)
+	if blue == nil || green == nil || !slices.ContainsFunc(r.TargetGroups, func(tg targetGroup) bool { return tg.Zonal }) ||
+		len(instancesIn(green, cloud.InService)) < len(r.Subnets) {
+		return nil
 	}
-	for _, arn := range r.Green.TargetGroups {
-		for _, instance := range green.Instances {
-			for _, target := range v.targets[arn][instance.ID] {
-				if target.State == cloud.TargetUnhealthy && r.Complaints[arn] == "" {
-					if r.Complaints == nil {
-						r.Complaints = map[string]string{}
-					}
-					r.Complaints[arn] = describeTarget(target)
-				}
+	zonesOf := func(g *cloud.Group) []string {
+		var zones []string
+		for _, instance := range g.Instances {
+			if v.healthy(&cloud.Group{Instances: []cloud.Instance{instance}}, r.Blue.TargetGroups) > 0 && slices.Contains(green.Zones, instance.Zone) {
+				zones = append(zones, instance.Zone)
 			}
 		}
+		return union(zones)
 	}
-}
-
-// fail adds the evidence to a verdict on green: a line for each target group,
-// and the latest failed launch.
-func (r *release) fail(ctx context.Context, v *view, format string, args ...any) error {
-	lines := []string{fmt.Sprintf(format, args...)}
-	green := v.group(r.Green)
-	for _, arn := range r.Green.TargetGroups {
-		lines = append(lines, fmt.Sprintf("target group %s: %s", r.targetGroup(arn).Name, r.describeTargets(v, green, arn)))
-	}
-	if len(r.Replaced) > 0 {
-		lines = append(lines, fmt.Sprintf("Auto Scaling replaced at least %d of its instances as unhealthy; if they boot slowly, the group's health check grace period is too short", len(r.Replaced)))
-	}
-	if len(instancesIn(green, cloud.PendingWait)) > 0 {
-		lines = append(lines, "an instance was still waiting for its launch hook to be completed")
-	}
-	// Launches explain only missing instances. Failing to read them must not delay a rollback.
-	if newView(nil).healthy(green, nil) < r.Needed {
-		if failure, err := r.cloud.Groups.LaunchFailure(ctx, green.Name); err == nil && failure != "" {
-			lines = append(lines, "latest failed launch: "+failure)
-		}
-	}
-	return orchestrator.Fail("%s", strings.Join(lines, "\n  "))
-}
-
-func (r *release) describeTargets(v *view, green *cloud.Group, arn string) string {
-	var kinds []string
-	counts := map[string]int{}
-	for _, instance := range green.Instances {
-		for _, target := range v.targets[arn][instance.ID] {
-			kind := describeTarget(target)
-			if counts[kind]++; counts[kind] == 1 {
-				kinds = append(kinds, kind)
-			}
-		}
-	}
-	var parts []string
-	for _, kind := range kinds {
-		parts = append(parts, fmt.Sprintf("%d %s", counts[kind], kind))
-	}
-	if len(parts) == 0 {
-		parts = []string{"no instance registered"}
-	}
-	if earlier := r.Complaints[arn]; earlier != "" && counts[earlier] == 0 && v.healthy(green, []string{arn}) < r.Needed {
-		parts = append(parts, "earlier, "+earlier)
-	}
-	return strings.Join(parts, "; ")
-}
-
-func describeTarget(t cloud.Target) string {
-	if t.Reason == "" || t.State == cloud.TargetDraining {
-		return t.State
-	}
-	return fmt.Sprintf("%s (%s)", t.State, strings.TrimSuffix(t.Reason+": "+t.Description, ": "))
+	return without(zonesOf(blue), zonesOf(green))
 }

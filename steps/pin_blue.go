@@ -49,7 +49,7 @@ func (r *release) restoreBlueMinimum(ctx context.Context) (progress, error) {
 		return done, nil
 	case blue == nil:
 		return r.wait(v, r.Blue.Grown.Add(staleFor), "waiting for AWS to show %s", r.Blue.Name), nil
-	case r.Blue.Asked == 0 && !r.Blue.Inherited:
+	case r.Blue.Asked == 0 && !r.Blue.Inherited && len(r.Blue.Shielded) == 0:
 		return done, nil
 	}
 	if waiting := r.awaitLateWrite(v); !waiting.Done {
@@ -58,11 +58,15 @@ func (r *release) restoreBlueMinimum(ctx context.Context) (progress, error) {
 	r.followBlue(v)
 	// A read that shows the old minimum may be stale, so write regardless.
 	r.BlueMin = min(r.BlueMin, blue.Max)
-	err = r.write(ctx, fmt.Sprintf("put the minimum of %s back to %d", blue.Name, r.BlueMin), func(ctx context.Context) error {
-		return r.cloud.Groups.Update(ctx, blue.Name, cloud.GroupChange{Min: &r.BlueMin})
-	})
-	if refused(err) && r.Blue.Held == 0 && blue.Min == r.BlueMin {
-		return done, nil // AWS refused to raise it, too
+	change, message := cloud.GroupChange{Min: &r.BlueMin}, fmt.Sprintf("put the minimum of %s back to %d", blue.Name, r.BlueMin)
+	if r.Due != (cloud.Sizes{}) {
+		change = r.asScheduled(r.BlueMin, nil, blue.Max)
+		message = fmt.Sprintf("set %s to %s, as its schedule asks", blue.Name, describeSizes(change))
+	}
+	err = r.write(ctx, message, func(ctx context.Context) error { return r.cloud.Groups.Update(ctx, blue.Name, change) })
+	// It is no fault if AWS refused to raise it, too.
+	if err == nil || refused(err) && r.Blue.Held == 0 && blue.Min == r.BlueMin {
+		err = r.unshield(ctx, r.Blue)
 	}
 	return done, err
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -24,43 +23,92 @@ type planner struct {
 	blue *cloud.Group
 	// running is what blue runs, if that still exists; source is what was asked for.
 	running, source cloud.Template
-	work            work
-	plan            orchestrator.Plan
+	// model is what green is to get from blue.
+	model        outfit
+	targetGroups []cloud.TargetGroup
+	facts        facts
+	// spared names the service's other groups that the release leaves alone.
+	spared []string
+	// refusals are gathered, so that one run shows them all.
+	refusals []string
+	work     work
+	plan     orchestrator.Plan
 }
 
-func (p playbook) Plan(ctx context.Context, record *orchestrator.Record, spec orchestrator.Spec, now time.Time) (*orchestrator.Draft, error) {
+func (p playbook) Plan(ctx context.Context, record *orchestrator.Record, spec orchestrator.Spec, clock orchestrator.Clock) (*orchestrator.Draft, error) {
+	p.clock = clock
 	e, err := p.survey(ctx, record, spec.From)
+	if err == nil {
+		err = e.checkCaughtUp(clock.Now())
+	}
 	if err != nil {
 		return nil, err
 	}
-	if err := e.checkCaughtUp(now); err != nil {
+	pl := &planner{playbook: p, estate: e, spec: spec, now: clock.Now(), plan: orchestrator.Plan{Kind: orchestrator.KindDeploy}}
+	return pl.draft(ctx)
+}
+
+func (p *planner) draft(ctx context.Context) (*orchestrator.Draft, error) {
+	if err := p.gather(ctx, p.takeBlue, p.readBlue, p.chooseVersion, p.choosePlacement); err != nil {
 		return nil, err
 	}
-	pl := &planner{playbook: p, estate: e, spec: spec, now: now, plan: orchestrator.Plan{Kind: orchestrator.KindDeploy}}
-	if pl.blue, err = e.findBlue(spec.From); err != nil {
+	p.chooseSizes()
+	draft := &orchestrator.Draft{Resolved: p.resolved(), Basis: p.basis()}
+	if len(p.refusals) == 0 && p.alreadyLive() {
+		p.plan.Account, p.plan.Region, _ = p.cloud.Inventory.Caller(ctx) // only for the reader
+		draft.Plan, draft.Plan.Warnings, draft.Needs = p.plan, nil, p.needs()
+		return draft, nil
+	}
+	var err error
+	if draft.Number, err = p.nameGreen(ctx); err != nil {
 		return nil, err
 	}
-	for _, part := range []func(context.Context) error{pl.takeBlue, pl.chooseVersion, pl.choosePlacement} {
-		if err := part(ctx); err != nil {
-			return nil, err
+	if err := p.gather(ctx, p.findLeftovers, p.preflight); err != nil {
+		return nil, err
+	}
+	if len(p.refusals) > 0 {
+		return nil, p.refusal()
+	}
+	p.layOutSteps()
+	p.listChanges()
+	p.listDifferences()
+	draft.Plan, draft.Live, draft.Work, draft.Needs = p.plan, p.live(), p.work.encode(), p.needs()
+	return draft, nil
+}
+
+// gather goes on past a refusal, and stops at an error that a retry may mend.
+func (p *planner) gather(ctx context.Context, parts ...func(context.Context) error) error {
+	for _, part := range parts {
+		if err := part(ctx); errors.Is(err, orchestrator.ErrRefused) || refused(err) {
+			p.refuse("%v", err)
+		} else if err != nil {
+			return err
 		}
 	}
-	pl.chooseSizes()
-	if pl.alreadyLive() {
-		pl.plan.Warnings = nil
-		return &orchestrator.Draft{Plan: pl.plan}, nil
+	return nil
+}
+
+func (p *planner) refuse(format string, args ...any) {
+	p.refusals = inOrder(append(p.refusals, strings.Split(fmt.Sprintf(format, args...), nextFinding)...))
+}
+
+// nextFinding parts the findings in one error.
+const nextFinding = "\n- "
+
+func (p *planner) refusal() error {
+	text := "Nothing was changed, because of this:"
+	if len(p.refusals) > 1 {
+		text = fmt.Sprintf("Nothing was changed, because of these %d findings:", len(p.refusals))
 	}
-	number, err := pl.nameGreen(ctx)
-	if err != nil {
-		return nil, err
+	text += nextFinding + strings.Join(p.refusals, nextFinding)
+	if len(p.plan.Warnings) > 0 {
+		text += "\nWarnings, which alone would not stop it:" + nextFinding + strings.Join(p.plan.Warnings, nextFinding)
 	}
-	for _, part := range []func(context.Context) error{pl.checkImageOfCopy, pl.findLeftovers, pl.warnOfLosses} {
-		if err := part(ctx); err != nil {
-			return nil, err
-		}
-	}
-	pl.layOutSteps()
-	return &orchestrator.Draft{Number: number, Plan: pl.plan, Live: pl.live(), Work: pl.work.encode()}, nil
+	return orchestrator.Refuse("preflight refused to release %s. %s", p.spec.Service, text)
+}
+
+func (p *planner) note(format string, args ...any) {
+	p.plan.Notes = append(p.plan.Notes, fmt.Sprintf(format, args...))
 }
 
 func (p *planner) warn(format string, args ...any) {
@@ -75,51 +123,15 @@ func (e *estate) checkCaughtUp(now time.Time) error {
 		return nil
 	}
 	g, w := e.ownedNamed(live.Group), e.earlier
-	current := g != nil && g.Min == w.Final.Min && g.Max == w.Final.Max && g.Guards == w.Guards
+	final := w.asScheduled(w.Final.Min, nil, w.Final.Max)
+	current := g != nil && g.Min == *final.Min && g.Max == *final.Max && g.Guards == w.Guards && within(w.LateSuspensions, g.Suspended)
 	if last.State == orchestrator.StateRolledBack {
-		current = g == nil || w.Blue == nil || g.Min == w.BlueMin
+		current = g == nil || w.Blue == nil || g.Min == *w.asScheduled(w.BlueMin, nil, g.Max).Min
 	}
 	if current {
 		return nil
 	}
 	return fmt.Errorf("AWS does not yet show %s as the last release left it", live.Group)
-}
-
-func (p *planner) takeBlue(ctx context.Context) error {
-	blue, service := p.blue, p.spec.Service
-	if blue == nil {
-		if p.spec.LaunchTemplate == "" || p.spec.Capacity == nil || len(p.spec.Subnets) == 0 {
-			return orchestrator.Refuse("%s has no live group in this account and region.\n"+
-				"To take one over, add --from GROUP.\n"+
-				"To make its first, give --launch-template, --capacity, --subnets and, behind a load balancer, --target-groups", service)
-		}
-		return nil
-	}
-	switch {
-	case blue.Operator != "":
-		return orchestrator.Refuse("group %s is operated by %s, which allows nobody else to change it: release through that service", blue.Name, blue.Operator)
-	case len(blue.OtherBalancers) > 0:
-		return orchestrator.Refuse("group %s is attached to %s, and cutover moves only Elastic Load Balancing target groups: detach it, or release another way",
-			blue.Name, strings.Join(blue.OtherBalancers, " and "))
-	case blue.OverridesImage:
-		return orchestrator.Refuse("an override in the mixed instances policy of %s has its own template or image, which a release would not replace: remove it from the override", blue.Name)
-	case len(greenTags(blue, service, "")) > cloud.TagsPerGroup:
-		return orchestrator.Refuse("group %s has no room for the two tags that mark ownership: leave it %d tags at most", blue.Name, cloud.TagsPerGroup-2)
-	}
-	p.plan.Blue, p.work.Blue = blue.Name, p.sideOf(blue, p.now)
-	p.work.BlueMin, p.work.Guards = blue.Min, blue.Guards
-	p.work.BlueHealthy = p.view.healthy(blue, p.work.Blue.TargetGroups)
-	var err error
-	p.running, err = p.runningTemplate(ctx, p.view, blue)
-	switch {
-	case errors.Is(err, cloud.ErrNotFound) && p.spec.LaunchTemplate == "":
-		return orchestrator.Refuse("%w\nSay what green should run with --launch-template", err)
-	case errors.Is(err, cloud.ErrNotFound):
-		return nil
-	case err == nil && blue.Template.Floats():
-		p.work.Pin = &p.running.Ref
-	}
-	return err
 }
 
 func (p *planner) chooseVersion(ctx context.Context) (err error) {
@@ -128,6 +140,9 @@ func (p *planner) chooseVersion(ctx context.Context) (err error) {
 		if p.source, err = p.namedTemplate(ctx, p.spec.LaunchTemplate); err != nil {
 			return err
 		}
+	}
+	if p.source.Ref.ID == "" {
+		return nil // the reason has been given
 	}
 	image := cmp.Or(p.spec.AMI, p.source.Image)
 	if image == "" {
@@ -139,111 +154,6 @@ func (p *planner) chooseVersion(ctx context.Context) (err error) {
 		p.work.Copy = &templateCopy{Image: image, Origin: origin(p.source)}
 	}
 	return nil
-}
-
-func (p *planner) checkImageOfCopy(ctx context.Context) (err error) {
-	if p.work.Copy == nil {
-		return nil
-	}
-	var warning string
-	if p.work.Copy.RootDevice, warning, err = p.checkImage(ctx, p.work.Copy.Image); warning != "" {
-		p.warn("%s", warning)
-	}
-	return err
-}
-
-func (p *planner) choosePlacement(ctx context.Context) error {
-	asked, blues := p.spec.TargetGroups, []string(nil)
-	p.work.Subnets = slices.Compact(slices.Sorted(slices.Values(p.spec.Subnets)))
-	if p.blue != nil {
-		blues = p.work.Blue.TargetGroups
-		if len(asked) == 0 {
-			asked = blues
-		}
-		if len(p.work.Subnets) == 0 {
-			p.work.Subnets = p.blue.Subnets
-		}
-	}
-	targetGroups, err := p.readTargetGroups(ctx, asked)
-	if err != nil {
-		return err
-	}
-	p.work.Green = &side{TargetGroups: arnsOf(targetGroups)}
-	if !within(blues, p.work.Green.TargetGroups) {
-		return orchestrator.Refuse("%s is in %s, and --target-groups would leave one of them empty: list them all, or detach %s first",
-			p.blue.Name, listTargetGroups(blues), p.blue.Name)
-	}
-	for _, tg := range targetGroups {
-		switch {
-		case !tg.TakesInstances:
-			return orchestrator.Refuse("target group %s does not take instances: use one whose target type is instance", tg.Name)
-		case !tg.InUse && p.view.countAll(tg.ARN, isHealthy) == 0:
-			return orchestrator.Refuse("no listener forwards to target group %s, so AWS runs no health check in it: add a listener or rule that names it, or detach it", tg.Name)
-		}
-		p.work.TargetGroups = append(p.work.TargetGroups, keepTargetGroup(tg))
-	}
-	return nil
-}
-
-func (p playbook) readTargetGroups(ctx context.Context, namesOrARNs []string) ([]cloud.TargetGroup, error) {
-	var found []cloud.TargetGroup
-	for _, name := range namesOrARNs {
-		tg, err := p.cloud.Routing.TargetGroup(ctx, name)
-		if errors.Is(err, cloud.ErrNotFound) {
-			err = orchestrator.Refuse("%w\nCheck the name and the region; if it was deleted, detach it from the group", err)
-		}
-		if err != nil {
-			return nil, err
-		}
-		if !slices.Contains(found, tg) {
-			found = append(found, tg)
-		}
-	}
-	return found, nil
-}
-
-func arnsOf(targetGroups []cloud.TargetGroup) []string {
-	var arns []string
-	for _, tg := range targetGroups {
-		arns = append(arns, tg.ARN)
-	}
-	return union(arns)
-}
-
-func keepTargetGroup(tg cloud.TargetGroup) targetGroup {
-	return targetGroup{ARN: tg.ARN, Name: tg.Name, Drain: tg.Drain, MinHealthy: tg.MinHealthy, MinHealthyPercent: tg.MinHealthyPercent, Zonal: tg.Zonal}
-}
-
-func (p *planner) chooseSizes() {
-	w := &p.work
-	if p.blue != nil {
-		w.Final = orchestrator.Capacity{Min: p.blue.Min, Desired: p.blue.Desired, Max: p.blue.Max}
-		if p.record.Release.Unfinished() && p.earlier.Green != nil && p.earlier.Green.Name == p.blue.Name && p.blue.Min == p.earlier.Green.Asked {
-			// Its own release never gave it its own settings.
-			w.Blue.Inherited, w.Blue.Asked = true, p.blue.Min
-			w.BlueMin, w.Final.Min, w.Guards = p.earlier.Final.Min, p.earlier.Final.Min, p.earlier.Guards
-		}
-		w.Needed, w.SetDesired = p.blue.Desired, p.blue.Desired == 0
-		if known := p.knownSide(p.blue); known != nil && known.Asked > 0 && p.now.Sub(p.record.Release.Ended) < staleFor {
-			w.PastSizes = []int{known.Asked}
-		}
-	}
-	if asked := p.spec.Capacity; asked != nil {
-		w.Final = *asked
-		// A command that is only repeated must not undo the scaling since.
-		if p.capacityIsNew() {
-			w.Needed, w.SetDesired = max(w.Needed, asked.Desired), true
-		} else {
-			w.Needed, w.SetDesired, w.Final.Desired = max(w.Needed, asked.Min), w.SetDesired && asked.Min == 0, 0
-		}
-	}
-	// Zero of zero healthy proves nothing, so even an idle service launches one.
-	w.Needed = max(w.Needed, 1)
-}
-
-func (p *planner) capacityIsNew() bool {
-	live := p.record.Live
-	return p.spec.Capacity != nil && (p.blue == nil || live == nil || live.Capacity == nil || *live.Capacity != *p.spec.Capacity)
 }
 
 // alreadyLive reports whether the service's own group runs just what is asked

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -28,7 +29,7 @@ func (p *planner) findLeftovers(ctx context.Context) error {
 			(known != nil || g.Tag(tagRelease) != "" && !p.view.serves(g, g.TargetGroups)):
 			p.work.Leftovers = append(p.work.Leftovers, s)
 		default:
-			inUse = append(inUse, g.Template.ID)
+			inUse, p.spared = append(inUse, g.Template.ID), append(p.spared, g.Name)
 			p.warn("group %s is tagged for %s but is not its live group; it may be serving, so it is left alone", g.Name, p.spec.Service)
 		}
 	}
@@ -48,7 +49,18 @@ func (p playbook) ownTemplates(ctx context.Context, service string, except []str
 	return union(ids), err
 }
 
-func (p playbook) PlanDestroy(ctx context.Context, record *orchestrator.Record, now time.Time) (*orchestrator.Draft, error) {
+// ownAlarms lists the copies that were made for the service's groups, but for the spared ones.
+func (p playbook) ownAlarms(ctx context.Context, service string, spared []string) ([]string, error) {
+	names, err := p.cloud.Alarms.Prefixed(ctx, cloud.AlarmPrefix+service+"-v")
+	ours := regexp.MustCompile("^" + cloud.AlarmPrefix + "(" + regexp.QuoteMeta(service) + `-v\d+)/`)
+	return slices.DeleteFunc(names, func(name string) bool {
+		match := ours.FindStringSubmatch(name)
+		return match == nil || slices.Contains(spared, match[1])
+	}), err
+}
+
+func (p playbook) PlanDestroy(ctx context.Context, record *orchestrator.Record, clock orchestrator.Clock) (*orchestrator.Draft, error) {
+	now := clock.Now()
 	e, err := p.survey(ctx, record, "")
 	if err != nil {
 		return nil, err
@@ -78,9 +90,16 @@ func (p playbook) PlanDestroy(ctx context.Context, record *orchestrator.Record, 
 	if w.OldTemplates, err = p.ownTemplates(ctx, record.Service, nil); err != nil {
 		return nil, err
 	}
+	limited, cancel := clock.WithTimeout(ctx, checkWithin)
+	defer cancel()
+	alarms, err := p.ownAlarms(limited, record.Service, nil)
+	w.OldAlarms = union(alarms, e.earlier.GreenAlarms, e.earlier.OldAlarms)
 	plan := orchestrator.Plan{Kind: orchestrator.KindDestroy, Steps: w.clearingSteps()}
 	if len(plan.Steps) == 0 && record.Release.Unfinished() {
 		plan.Steps = []orchestrator.PlannedStep{{Name: stepDeleteGroups, Intent: "close the unfinished release, which has left nothing"}}
+	}
+	if err != nil {
+		plan.Warnings = []string{unchecked(limited, "whether cutover has made alarms", err)}
 	}
 	plan.Notes = []string{"This cannot be undone. Target groups, your own launch templates and the history stay."}
 	return &orchestrator.Draft{Number: e.nextNumber(), Plan: plan, Live: record.Live, Work: w.encode()}, nil
@@ -109,7 +128,10 @@ func (w *work) clearingSteps() []orchestrator.PlannedStep {
 		steps = append(steps, orchestrator.PlannedStep{Name: stepDeleteGroups, Intent: fmt.Sprintf("drain and delete %s, instances included", strings.Join(names, " and "))})
 	}
 	if len(w.OldTemplates) > 0 {
-		steps = append(steps, orchestrator.PlannedStep{Name: stepDeleteTemplates, Intent: "delete cutover's own launch template " + strings.Join(w.OldTemplates, " and ")})
+		steps = append(steps, orchestrator.PlannedStep{Name: stepDeleteTemplates, Intent: "delete cutover's earlier launch template " + some(w.OldTemplates)})
+	}
+	if len(w.OldAlarms) > 0 {
+		steps = append(steps, orchestrator.PlannedStep{Name: stepDeleteAlarms, Intent: "delete cutover's earlier alarm " + some(w.OldAlarms)})
 	}
 	return steps
 }

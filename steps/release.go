@@ -52,6 +52,13 @@ func (r *release) close() {
 	}
 }
 
+// report tells the user something now, and again with the release's ending.
+func (r *release) report(format string, args ...any) {
+	message := fmt.Sprintf(format, args...)
+	r.run.Notice(message)
+	r.run.Release.Report = append(r.run.Release.Report, message)
+}
+
 func (r *release) now() time.Time { return r.run.Now() }
 
 // write saves the work, intent included, and then makes the call.

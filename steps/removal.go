@@ -34,50 +34,41 @@ func (r *release) remove(ctx context.Context, v *view, s *side) (progress, error
 	if waiting, err := r.awaitDrain(ctx, v, s); err != nil || !waiting.Done {
 		return waiting, err
 	}
-	if err := r.clearTheWay(ctx, s, g); err != nil {
-		return again, err
-	}
-	change := cloud.GroupChange{Min: new(0), Desired: new(0), Max: new(0)}
-	if g.Guards.DeletionProtection == cloud.PreventAllDeletion {
-		change.DeletionProtection = new("")
-	}
-	err := r.write(ctx, "scaled "+g.Name+" to zero", func(ctx context.Context) error { return r.cloud.Groups.Update(ctx, g.Name, change) })
+	err := r.empty(ctx, s, g)
 	if err == nil {
 		s.Emptied, s.Progressed = r.now(), r.now()
 	}
-	return again, ignoreNotFound(err)
+	return again, err
 }
 
-// clearTheWay lifts what would keep instances alive in a group of size zero.
-func (r *release) clearTheWay(ctx context.Context, s *side, g *cloud.Group) error {
+// empty scales a drained group to zero, and lifts whatever would keep
+// instances alive in it or bring new ones.
+func (r *release) empty(ctx context.Context, s *side, g *cloud.Group) error {
 	teardown := r.cloud.Teardown
-	type chore struct {
+	zero := cloud.GroupChange{Min: new(0), Desired: new(0), Max: new(0)}
+	if g.Guards.DeletionProtection == cloud.PreventAllDeletion {
+		zero.DeletionProtection = new("")
+	}
+	protected := instancesWhere(g, isProtected)
+	for _, chore := range []struct {
 		needed  bool
 		message string
 		call    func(context.Context) error
-	}
-	protected := instancesWhere(g, isProtected)
-	chores := []chore{
-		{len(protected) > 0, "cleared scale-in protection in " + g.Name, func(ctx context.Context) error { return teardown.Unprotect(ctx, g.Name, protected) }},
-		{slices.Contains(g.Suspended, "Terminate"), "resumed Terminate in " + g.Name, func(ctx context.Context) error { return teardown.ResumeTermination(ctx, g.Name) }},
+	}{
+		{len(r.Schedule) > 0, "stopped the schedule of " + g.Name, func(ctx context.Context) error {
+			return r.cloud.Fittings.Suspend(ctx, g.Name, []string{scheduledActions})
+		}},
 		{g.WarmPool, "deleted the warm pool of " + g.Name, func(ctx context.Context) error { return teardown.DeleteWarmPool(ctx, g.Name) }},
-	}
-	// An instance that waits for a launch hook has never been registered. A
-	// worker may already be working, so its hooks are left to run.
-	if len(instancesIn(g, cloud.PendingWait)) > 0 && len(s.TargetGroups) > 0 {
-		hooks, err := r.cloud.Fittings.Hooks(ctx, g.Name)
-		if err != nil {
-			return err
-		}
-		for _, hook := range hooks {
-			chores = append(chores, chore{hook.OnLaunch, "abandoned the launches that wait for hook " + hook.Name, func(ctx context.Context) error {
-				return teardown.DeleteHook(ctx, g.Name, hook.Name)
-			}})
-		}
-	}
-	for _, c := range chores {
-		if c.needed {
-			if err := ignoreNotFound(r.write(ctx, c.message, c.call)); err != nil {
+		{true, "scaled " + g.Name + " to zero", func(ctx context.Context) error { return r.cloud.Groups.Update(ctx, g.Name, zero) }},
+		{len(protected) > 0, "cleared scale-in protection in " + g.Name, func(ctx context.Context) error { return teardown.Protect(ctx, g.Name, protected, false) }},
+		{slices.Contains(g.Suspended, "Terminate"), "resumed Terminate in " + g.Name, func(ctx context.Context) error { return teardown.ResumeTermination(ctx, g.Name) }},
+		// An instance that waits for a launch hook has never been registered. A
+		// worker may already be working, so its hooks are left to run.
+		{len(instancesIn(g, cloud.PendingWait)) > 0 && len(s.TargetGroups) > 0, "abandoned the launches that wait for a hook of " + g.Name,
+			func(ctx context.Context) error { return teardown.DeleteLaunchHooks(ctx, g.Name) }},
+	} {
+		if chore.needed {
+			if err := ignoreNotFound(r.write(ctx, chore.message, chore.call)); err != nil {
 				return err
 			}
 		}
@@ -135,11 +126,15 @@ func (r *release) awaitInstances(v *view, s *side, g *cloud.Group) (progress, er
 	}
 	// AWS ends a hook's wait by itself, within 48 hours.
 	if len(instancesIn(g, cloud.TerminatingWait))+len(instancesIn(g, cloud.PendingWait)) > 0 {
-		if r.now().Sub(s.Progressed) > time.Minute {
+		if r.now().Sub(s.Progressed) > removalPatience/2 {
 			s.Progressed = r.now()
 		}
-		r.calls += 2 // hooks can take hours, so poll gently
-		return r.wait(v, time.Time{}, "waiting for the lifecycle hooks of %s", g.Name), nil
+		waiting := r.wait(v, time.Time{}, "waiting for the lifecycle hooks of %s", g.Name)
+		// Hooks can take hours, so polling slows down after the first minutes.
+		if !s.Emptied.IsZero() && r.now().Sub(s.Emptied) > 5*time.Minute {
+			waiting.After = 30 * time.Second
+		}
+		return waiting, nil
 	}
 	if r.passed(later(r.from(s.Progressed), r.run.Release.TakenOver).Add(removalPatience)) {
 		return again, orchestrator.AskPerson(fmt.Errorf("%s is still there after %s, with %d instances: look at its activity history",
@@ -149,7 +144,7 @@ func (r *release) awaitInstances(v *view, s *side, g *cloud.Group) (progress, er
 }
 
 func obstructed(g *cloud.Group) bool {
-	return g.Max > 0 || len(instancesWhere(g, isProtected)) > 0 || slices.Contains(g.Suspended, "Terminate")
+	return g.Max > 0 || g.WarmPool || len(instancesWhere(g, isProtected)) > 0 || slices.Contains(g.Suspended, "Terminate")
 }
 
 func isProtected(i cloud.Instance) bool { return i.Protected && i.Lifecycle == cloud.InService }

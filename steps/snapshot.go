@@ -84,7 +84,7 @@ func targetGroupName(arn string) string {
 	if parts := strings.Split(arn, "/"); len(parts) == 3 {
 		return parts[1]
 	}
-	return arn
+	return strings.TrimPrefix(arn, cloud.ClassicPrefix)
 }
 
 func (p playbook) Inspect(ctx context.Context, record *orchestrator.Record) (*orchestrator.Snapshot, error) {
@@ -112,6 +112,8 @@ func (p playbook) Inspect(ctx context.Context, record *orchestrator.Record) (*or
 		}
 		if state.Version = "a launch template that is gone"; err == nil {
 			state.Version = describeVersion(template, template.Image)
+		} else if g.LaunchConfiguration != "" {
+			state.Version = "launch configuration " + g.LaunchConfiguration
 		}
 		snapshot.Groups = append(snapshot.Groups, state)
 	}
@@ -126,3 +128,13 @@ func (p playbook) Services(ctx context.Context) ([]string, error) {
 	}
 	return services, err
 }
+
+// describeTargetGroup is "target group web" or "classic balancer web".
+func describeTargetGroup(arn string) string {
+	if name, isClassic := strings.CutPrefix(arn, cloud.ClassicPrefix); isClassic {
+		return "classic balancer " + name
+	}
+	return "target group " + targetGroupName(arn)
+}
+
+func isClassic(arn string) bool { return strings.HasPrefix(arn, cloud.ClassicPrefix) }

@@ -14,13 +14,16 @@ const (
 	stepPinBlue         = "pin-blue"
 	stepCopyTemplate    = "copy-template"
 	stepCreateGreen     = "create-green"
+	stepCopyScaling     = "copy-scaling"
 	stepWaitHealth      = "wait-health"
 	stepBake            = "bake"
+	stepMatchBlue       = "match-blue"
 	stepDrainBlue       = "drain-blue"
 	stepCommit          = "commit" // the first past the point of no return
 	stepDeleteBlue      = "delete-blue"
 	stepDeleteGroups    = "delete-groups"
 	stepDeleteTemplates = "delete-templates"
+	stepDeleteAlarms    = "delete-alarms"
 	stepVerify          = "verify"
 )
 
@@ -33,20 +36,27 @@ var actions = map[string]struct{ do, undo action }{
 	stepPinBlue:         {(*release).pinBlue, (*release).restoreBlueMinimum},
 	stepCopyTemplate:    {(*release).copyTemplate, (*release).deleteCopy},
 	stepCreateGreen:     {(*release).createGreen, (*release).removeGreen},
+	stepCopyScaling:     {(*release).copyScaling, nil},
 	stepWaitHealth:      {(*release).waitHealth, nil},
 	stepBake:            {(*release).bake, nil},
+	stepMatchBlue:       {(*release).matchBlue, nil},
 	stepDrainBlue:       {(*release).drainBlue, (*release).bringBlueBack},
 	stepCommit:          {(*release).commit, nil},
 	stepDeleteBlue:      {(*release).deleteBlue, nil},
 	stepDeleteGroups:    {(*release).deleteGroups, nil},
 	stepDeleteTemplates: {(*release).deleteTemplates, nil},
+	stepDeleteAlarms:    {(*release).deleteOldAlarms, nil},
 	stepVerify:          {(*release).verify, nil},
 }
 
 // New returns the Playbook for releases that share blue's target groups.
-func New(c cloud.Cloud) orchestrator.Playbook { return playbook{c} }
+func New(c cloud.Cloud) orchestrator.Playbook { return playbook{cloud: c} }
 
-type playbook struct{ cloud cloud.Cloud }
+type playbook struct {
+	cloud cloud.Cloud
+	// clock is set for the length of a call that was given one.
+	clock orchestrator.Clock
+}
 
 func (p playbook) Step(name string) (orchestrator.Step, bool) {
 	step, known := actions[name]

@@ -31,7 +31,9 @@ func (p playbook) namedTemplate(ctx context.Context, value string) (cloud.Templa
 	}
 	template, err := p.cloud.Templates.Template(ctx, name, version)
 	if errors.Is(err, cloud.ErrNotFound) {
-		err = orchestrator.Refuse("%w\nCheck the name and version in --launch-template, and the region", err)
+		if err = p.missing(ctx, cloud.AnyTemplate, []string{name}, "--launch-template", err); !errors.Is(err, orchestrator.ErrRefused) {
+			err = orchestrator.Refuse("%w. Check the version in --launch-template", err)
+		}
 	}
 	return template, err
 }
@@ -41,7 +43,7 @@ func (p playbook) namedTemplate(ctx context.Context, value string) (cloud.Templa
 // launch next.
 func (p playbook) runningTemplate(ctx context.Context, v *view, g *cloud.Group) (cloud.Template, error) {
 	if g.Template.ID == "" {
-		return cloud.Template{}, &cloud.Error{Doing: "read the launch template of " + g.Name, Kind: cloud.ErrNotFound, Reason: "it uses a launch configuration"}
+		return cloud.Template{}, &cloud.Error{Doing: "read the launch template of " + g.Name, Kind: cloud.ErrNotFound, Reason: "it has the launch configuration " + g.LaunchConfiguration + " instead, which cutover cannot copy"}
 	}
 	type tally struct{ healthy, all int }
 	tallies := map[int]tally{}
@@ -77,7 +79,8 @@ func runsOnly(g *cloud.Group, ref cloud.TemplateRef) bool {
 	})
 }
 
-func (p playbook) Same(ctx context.Context, release *orchestrator.Release, spec orchestrator.Spec) (bool, error) {
+func (p playbook) Same(ctx context.Context, release *orchestrator.Release, spec orchestrator.Spec, clock orchestrator.Clock) (bool, error) {
+	p.clock = clock
 	w, err := decodeWork(release)
 	if err != nil {
 		return false, err
@@ -93,7 +96,7 @@ func (p playbook) Same(ctx context.Context, release *orchestrator.Release, spec 
 		same = same && template.Ref == w.Source && (w.Copy == nil || w.Copy.Image == image)
 	}
 	if spec.AMI != "" && !same {
-		if _, _, err := p.checkImage(ctx, spec.AMI); err != nil {
+		if _, err := p.checkImage(ctx, spec.AMI, "--ami"); errors.Is(err, orchestrator.ErrRefused) {
 			return false, err
 		}
 	}
@@ -109,16 +112,15 @@ func sameOrUnset(asked, actual []string) bool {
 	return len(asked) == 0 || slices.Equal(union(asked), union(actual))
 }
 
-// checkImage returns the image's root device, or a warning if it cannot be read.
-func (p playbook) checkImage(ctx context.Context, id string) (rootDevice, warning string, err error) {
+func (p playbook) checkImage(ctx context.Context, id, namedBy string) (cloud.Image, error) {
 	image, err := p.cloud.Templates.Image(ctx, id)
 	switch {
-	case errors.Is(err, cloud.ErrDenied):
-		return "", fmt.Sprintf("image %s was not checked: %v", id, err), nil
-	case refused(err):
-		return "", "", orchestrator.Refuse("%w\nCheck the image's id and region, and that this account may use it", err)
+	case errors.Is(err, cloud.ErrNotFound), errors.Is(err, cloud.ErrRejected): // a malformed id is rejected
+		if err = p.missing(ctx, cloud.AnyImage, []string{id}, namedBy, err); !errors.Is(err, orchestrator.ErrRefused) {
+			err = orchestrator.Refuse("%w. Check that the image can still be launched", err)
+		}
 	case err == nil && image.State != "available":
-		return "", "", orchestrator.Refuse("image %s is %s, not available: wait for it, or use another", id, image.State)
+		err = orchestrator.Refuse("image %s is %s, not available: wait for it, or use another", id, image.State)
 	}
-	return image.RootDevice, "", err
+	return image, err
 }

@@ -19,6 +19,8 @@ type view struct {
 	// targets maps a target group's ARN to its targets by instance. It is nil
 	// when only the groups were read.
 	targets map[string]map[string][]cloud.Target
+	// unfit lists the workers that do not pass their status checks yet.
+	unfit []string
 }
 
 func newView(groups []cloud.Group) *view {
@@ -92,7 +94,29 @@ func (r *release) look(ctx context.Context) (*view, error) {
 		}
 	}
 	r.keepWatch(v)
-	return v, nil
+	return v, r.readStatusChecks(ctx, v)
+}
+
+// readStatusChecks is for a green with no balancer: Auto Scaling calls an
+// instance healthy before it has booted.
+func (r *release) readStatusChecks(ctx context.Context, v *view) error {
+	green := v.group(r.Green)
+	if green == nil || len(r.Green.TargetGroups) > 0 || r.StatusUnread {
+		return nil
+	}
+	ids := instancesIn(green, cloud.InService)
+	r.calls += (len(ids) + 99) / 100
+	passing, err := r.cloud.Instances.Passing(ctx, ids)
+	switch {
+	case errors.Is(err, cloud.ErrNotFound):
+		return errors.New(err.Error()) // EC2 does not show a new instance yet: retry
+	case refused(err):
+		r.StatusUnread = true
+		r.run.Notice(fmt.Sprintf("%v; going by Auto Scaling's health checks alone", err))
+		return nil
+	}
+	v.unfit = without(ids, passing)
+	return err
 }
 
 // glance is look without the targets, for waits that do not depend on them.
@@ -131,7 +155,7 @@ func (v *view) healthy(g *cloud.Group, targetGroups []string) int {
 			targets := v.targets[arn][instance.ID]
 			return len(targets) == 0 || slices.ContainsFunc(targets, func(t cloud.Target) bool { return !isHealthy(t) })
 		})
-		if instance.Lifecycle == cloud.InService && instance.Healthy && !failsOne {
+		if instance.Lifecycle == cloud.InService && instance.Healthy && !failsOne && !slices.Contains(v.unfit, instance.ID) {
 			units += instance.Units
 		}
 	}

@@ -16,7 +16,7 @@ func (r *release) waitHealth(ctx context.Context) (progress, error) {
 	if err != nil {
 		return again, err
 	}
-	if now.healthy < r.Needed {
+	if !r.ready(now) {
 		return r.awaitCapacity(ctx, now)
 	}
 	r.show(now.view, time.Time{}, "%s has %d of %d healthy", r.Green.Name, now.healthy, r.Needed)

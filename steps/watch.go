@@ -57,7 +57,7 @@ func (r *release) closeWatch(ctx context.Context, v *view, green *cloud.Group) e
 		if len(targets) == 0 {
 			continue
 		}
-		err := r.write(ctx, fmt.Sprintf("deregistered %s from target group %s", green.Name, r.targetGroup(arn).Name), func(ctx context.Context) error {
+		err := r.write(ctx, fmt.Sprintf("deregistered %s from %s", green.Name, describeTargetGroup(arn)), func(ctx context.Context) error {
 			return r.cloud.Routing.Deregister(ctx, arn, targets)
 		})
 		if err != nil {

@@ -12,11 +12,10 @@ import (
 
 // The tags that say who owns a group or a template.
 const (
-	tagPrefix  = "cutover:"
-	tagService = tagPrefix + "service"
-	tagRelease = tagPrefix + "release"
+	tagService = cloud.TagPrefix + "service"
+	tagRelease = cloud.TagPrefix + "release"
 	// tagSource is the user's template and version that a copy came from.
-	tagSource = tagPrefix + "source"
+	tagSource = cloud.TagPrefix + "source"
 )
 
 // work is what the steps store with a release. Its JSON is a released format.
@@ -26,6 +25,7 @@ type work struct {
 	// Leftovers are other groups of the service, to be deleted.
 	Leftovers    []*side       `json:"leftovers,omitempty"`
 	OldTemplates []string      `json:"old_templates,omitempty"`
+	OldAlarms    []string      `json:"old_alarms,omitempty"`
 	TargetGroups []targetGroup `json:"target_groups,omitempty"`
 	Subnets      []string      `json:"subnets,omitempty"`
 
@@ -54,8 +54,32 @@ type work struct {
 	Proven int `json:"proven,omitempty"`
 	// Launched is when green was first given capacity.
 	Launched time.Time `json:"launched,omitzero"`
-	// Fitted counts the hooks and batches of tags that green has been given.
-	Fitted int `json:"fitted,omitempty"`
+
+	// Model is the group whose fittings green gets: blue, unless blue's own
+	// release was abandoned before it had them all.
+	Model string `json:"model,omitempty"`
+	// Copied holds a digest of each fitting that green has been given, and
+	// CopiedAt when the last was. Matched says that green was read back.
+	Copied   map[string]string `json:"copied,omitempty"`
+	CopiedAt time.Time         `json:"copied_at,omitzero"`
+	Matched  bool              `json:"matched,omitempty"`
+	// GreenAlarms names the alarms that were made for green, or about to be.
+	GreenAlarms []string `json:"green_alarms,omitempty"`
+	// LateSuspensions are the processes that green has suspended at the commit.
+	LateSuspensions []string `json:"late_suspensions,omitempty"`
+
+	// Schedule is blue's, and Due what it has asked for up to ScheduleAt.
+	Schedule   []cloud.ScheduledAction `json:"schedule,omitempty"`
+	ScheduleAt time.Time               `json:"schedule_at,omitzero"`
+	Due        cloud.Sizes             `json:"due,omitzero"`
+
+	// Fallback is what has yet to be added to green, and FellBack when some last was.
+	Fallback cloud.Fallback `json:"fallback,omitzero"`
+	FellBack time.Time      `json:"fell_back,omitzero"`
+	// These say that AWS refuses a read that a release can do without.
+	StatusUnread     bool `json:"status_unread,omitempty"`
+	ActivitiesUnread bool `json:"activities_unread,omitempty"`
+
 	// LowReads counts the latest reads in a row that found green dying.
 	LowReads int   `json:"low_reads,omitempty"`
 	Watch    watch `json:"watch,omitzero"`
@@ -63,6 +87,9 @@ type work struct {
 	Complaints map[string]string `json:"complaints,omitempty"`
 	// Replaced lists the first instances that Auto Scaling found unhealthy.
 	Replaced []string `json:"replaced,omitempty"`
+	// Suspects are the instances whose consoles are kept as evidence, once Examined.
+	Suspects []string `json:"suspects,omitempty"`
+	Examined bool     `json:"examined,omitempty"`
 }
 
 // side is one group, and what this release has done to it.
@@ -90,6 +117,11 @@ type side struct {
 	// Unconfirmed holds the minimums asked for between those two, which may have landed.
 	Unconfirmed []int `json:"unconfirmed,omitempty"`
 
+	// Shielded lists the instances that we protected from scale-in, or tried to.
+	// ShieldedAt is zero until AWS has accepted the latest.
+	Shielded   []string  `json:"shielded,omitempty"`
+	ShieldedAt time.Time `json:"shielded_at,omitzero"`
+
 	// Inherited says that an abandoned release left its minimum raised.
 	Inherited bool `json:"inherited,omitempty"`
 
@@ -116,6 +148,7 @@ type targetGroup struct {
 	MinHealthy        int           `json:"min_healthy"`
 	MinHealthyPercent int           `json:"min_healthy_percent,omitempty"`
 	Zonal             bool          `json:"zonal,omitempty"`
+	Network           bool          `json:"network,omitempty"`
 }
 
 type templateCopy struct {

@@ -3,11 +3,17 @@ package awscloud
 
 import (
 	"context"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancing"
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/servicequotas"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
 
 	"github.com/cutover/cutover/cloud"
 	"github.com/cutover/cutover/internal/awscall"
@@ -19,12 +25,20 @@ func New(config aws.Config) cloud.Cloud {
 	scaling := autoscaling.NewFromConfig(config, func(o *autoscaling.Options) {
 		o.Retryer = awscall.RetryRateExceeded(o.Retryer)
 	})
+	compute, balancing, watch := ec2.NewFromConfig(config), elb.NewFromConfig(config), cloudwatch.NewFromConfig(config)
+	classic := classic{elasticloadbalancing.NewFromConfig(config)}
 	return cloud.Cloud{
 		Groups:    groups{scaling},
-		Fittings:  fittings{scaling},
+		Fittings:  fittings{scaling, watch},
 		Teardown:  teardown{scaling},
-		Routing:   routing{scaling, elb.NewFromConfig(config)},
-		Templates: templates{ec2.NewFromConfig(config)},
+		Routing:   routing{scaling, balancing, classic},
+		Templates: templates{compute},
+		Instances: instances{compute},
+		Alarms:    alarms{watch},
+		Inventory: inventory{
+			region: config.Region, scaling: scaling, compute: compute, balancing: balancing, classic: classic,
+			identity: sts.NewFromConfig(config), iam: iam.NewFromConfig(config), quotas: servicequotas.NewFromConfig(config),
+		},
 	}
 }
 
@@ -67,4 +81,17 @@ func optional(s string) *string {
 		return nil
 	}
 	return &s
+}
+
+func count(n *int32) int { return int(aws.ToInt32(n)) }
+
+func optionalCount(n *int32) *int {
+	if n == nil {
+		return nil
+	}
+	return new(int(*n))
+}
+
+func splitList(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ' ' })
 }

@@ -1,6 +1,7 @@
 package awscloud
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -23,6 +24,7 @@ func firstGroup(group cloud.NewGroup) *types.AutoScalingGroup {
 // their field names suggest: AWS refuses several pairs of fields that it
 // returns together.
 func cloneInput(like *types.AutoScalingGroup, group cloud.NewGroup) *autoscaling.CreateAutoScalingGroupInput {
+	like, _ = ownersChoice(like)
 	input := &autoscaling.CreateAutoScalingGroupInput{
 		AutoScalingGroupName: &group.Name,
 		MinSize:              size(&group.Min),
@@ -68,10 +70,22 @@ func launchWith(group *types.AutoScalingGroup, ref cloud.TemplateRef) (*types.La
 	if policy == nil || policy.LaunchTemplate == nil {
 		return spec, nil
 	}
+	overrides := slices.Clone(policy.LaunchTemplate.Overrides)
+	for i, override := range overrides {
+		if repeatsBase(policy, override) {
+			overrides[i].LaunchTemplateSpecification = spec
+		}
+	}
 	return nil, &types.MixedInstancesPolicy{
 		InstancesDistribution: policy.InstancesDistribution,
-		LaunchTemplate:        &types.LaunchTemplate{LaunchTemplateSpecification: spec, Overrides: policy.LaunchTemplate.Overrides},
+		LaunchTemplate:        &types.LaunchTemplate{LaunchTemplateSpecification: spec, Overrides: overrides},
 	}
+}
+
+// repeatsBase reports whether an override names the policy's own template again.
+func repeatsBase(policy *types.MixedInstancesPolicy, override types.LaunchTemplateOverrides) bool {
+	return override.LaunchTemplateSpecification != nil &&
+		plainTemplateRef(override.LaunchTemplateSpecification) == plainTemplateRef(policy.LaunchTemplate.LaunchTemplateSpecification)
 }
 
 func sdkTag(tag cloud.Tag) types.Tag {
@@ -79,5 +93,8 @@ func sdkTag(tag cloud.Tag) types.Tag {
 }
 
 func trafficSource(targetGroupARN string) types.TrafficSourceIdentifier {
+	if name, isClassic := strings.CutPrefix(targetGroupARN, cloud.ClassicPrefix); isClassic {
+		return types.TrafficSourceIdentifier{Identifier: &name, Type: new(classicSource)}
+	}
 	return types.TrafficSourceIdentifier{Identifier: &targetGroupARN, Type: new(targetGroupSource)}
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 
@@ -100,18 +99,4 @@ func (g groups) Update(ctx context.Context, name string, change cloud.GroupChang
 	}
 	_, err := g.api.UpdateAutoScalingGroup(ctx, input)
 	return awscall.Explain(err, "update group %s", name)
-}
-
-func (g groups) LaunchFailure(ctx context.Context, name string) (string, error) {
-	// Activities come newest first, so one page holds the latest failure that matters.
-	page, err := g.api.DescribeScalingActivities(ctx, &autoscaling.DescribeScalingActivitiesInput{AutoScalingGroupName: &name})
-	if err != nil {
-		return "", awscall.Explain(err, "read the activities of group %s", name)
-	}
-	for _, activity := range page.Activities {
-		if activity.StatusCode == types.ScalingActivityStatusCodeFailed || activity.StatusCode == types.ScalingActivityStatusCodeCancelled {
-			return aws.ToString(activity.StatusMessage), nil
-		}
-	}
-	return "", nil
 }

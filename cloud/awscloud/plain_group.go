@@ -12,25 +12,33 @@ import (
 	"github.com/cutover/cutover/cloud"
 )
 
-const targetGroupSource = "elbv2"
+// The types of traffic source.
+const (
+	targetGroupSource = "elbv2"
+	classicSource     = "elb"
+)
 
-func plainGroup(g types.AutoScalingGroup) cloud.Group {
+func plainGroup(described types.AutoScalingGroup) cloud.Group {
+	g, added := ownersChoice(&described)
 	group := cloud.Group{
-		Name:            aws.ToString(g.AutoScalingGroupName),
-		ARN:             aws.ToString(g.AutoScalingGroupARN),
-		Created:         aws.ToTime(g.CreatedTime),
-		Min:             int(aws.ToInt32(g.MinSize)),
-		Desired:         int(aws.ToInt32(g.DesiredCapacity)),
-		Max:             int(aws.ToInt32(g.MaxSize)),
-		Template:        plainTemplateRef(g.LaunchTemplate),
-		Subnets:         strings.FieldsFunc(aws.ToString(g.VPCZoneIdentifier), func(r rune) bool { return r == ',' || r == ' ' }),
-		TargetGroups:    slices.Clone(g.TargetGroupARNs),
-		OtherBalancers:  slices.Clone(g.LoadBalancerNames),
-		Instances:       convert(g.Instances, plainInstance),
-		WarmPool:        g.WarmPoolConfiguration != nil,
-		CollectsMetrics: len(g.EnabledMetrics) > 0,
-		Deleting:        aws.ToString(g.Status) != "",
-		Suspended:       convert(g.SuspendedProcesses, func(p types.SuspendedProcess) string { return aws.ToString(p.ProcessName) }),
+		Name:                aws.ToString(g.AutoScalingGroupName),
+		ARN:                 aws.ToString(g.AutoScalingGroupARN),
+		Created:             aws.ToTime(g.CreatedTime),
+		Min:                 count(g.MinSize),
+		Desired:             count(g.DesiredCapacity),
+		Max:                 count(g.MaxSize),
+		Template:            plainTemplateRef(g.LaunchTemplate),
+		LaunchConfiguration: aws.ToString(g.LaunchConfigurationName),
+		Subnets:             splitList(aws.ToString(g.VPCZoneIdentifier)),
+		Added:               added,
+		Zones:               g.AvailabilityZones,
+		TargetGroups:        append(convert(g.LoadBalancerNames, func(name string) string { return cloud.ClassicPrefix + name }), g.TargetGroupARNs...),
+		Instances:           convert(g.Instances, plainInstance),
+		WarmPool:            hasWarmPool(g),
+		Pooled:              count(g.WarmPoolSize),
+		Role:                aws.ToString(g.ServiceLinkedRoleARN),
+		Deleting:            aws.ToString(g.Status) != "",
+		Suspended:           convert(g.SuspendedProcesses, func(p types.SuspendedProcess) string { return aws.ToString(p.ProcessName) }),
 		Tags: convert(g.Tags, func(t types.TagDescription) cloud.Tag {
 			return cloud.Tag{Key: aws.ToString(t.Key), Value: aws.ToString(t.Value), Propagate: aws.ToBool(t.PropagateAtLaunch)}
 		}),
@@ -38,18 +46,22 @@ func plainGroup(g types.AutoScalingGroup) cloud.Group {
 	// The three lists of attachments overlap, and none is sure to be whole.
 	for _, source := range g.TrafficSources {
 		list := &group.OtherBalancers
-		if isTargetGroup(source.Type, source.Identifier) {
+		id, balanced := sourceID(source.Type, source.Identifier)
+		if balanced {
 			list = &group.TargetGroups
 		}
-		if id := aws.ToString(source.Identifier); !slices.Contains(*list, id) {
+		if !slices.Contains(*list, id) {
 			*list = append(*list, id)
 		}
 	}
 	if policy := g.MixedInstancesPolicy; policy != nil && policy.LaunchTemplate != nil {
-		group.Template = plainTemplateRef(policy.LaunchTemplate.LaunchTemplateSpecification)
-		group.OverridesImage = slices.ContainsFunc(policy.LaunchTemplate.Overrides, func(o types.LaunchTemplateOverrides) bool {
-			return o.LaunchTemplateSpecification != nil || o.ImageId != nil
-		})
+		group.Template, group.Mix = plainTemplateRef(policy.LaunchTemplate.LaunchTemplateSpecification), plainMix(policy)
+	}
+	if unit := aws.ToString(g.DesiredCapacityType); unit != "units" {
+		group.Mix.Unit = unit
+	}
+	if spread := g.AvailabilityZoneDistribution; spread != nil {
+		group.BalancedOnly = spread.CapacityDistributionStrategy == types.CapacityDistributionStrategyBalancedOnly
 	}
 	if g.DeletionProtection != types.DeletionProtectionNone {
 		group.Guards.DeletionProtection = string(g.DeletionProtection)
@@ -65,19 +77,47 @@ func plainGroup(g types.AutoScalingGroup) cloud.Group {
 	return group
 }
 
-// isTargetGroup goes by the ARN when the type, which is optional, is missing.
-func isTargetGroup(sourceType, identifier *string) bool {
-	return aws.ToString(sourceType) == targetGroupSource || strings.Contains(aws.ToString(identifier), ":elasticloadbalancing:")
+func hasWarmPool(g *types.AutoScalingGroup) bool {
+	return g.WarmPoolConfiguration != nil && g.WarmPoolConfiguration.Status != types.WarmPoolStatusPendingDelete
+}
+
+// sourceID goes by the identifier when the type, which is optional, is missing.
+func sourceID(sourceType, identifier *string) (id string, balanced bool) {
+	id = aws.ToString(identifier)
+	if aws.ToString(sourceType) == classicSource || !strings.HasPrefix(id, "arn:") {
+		return cloud.ClassicPrefix + id, true
+	}
+	return id, aws.ToString(sourceType) == targetGroupSource || strings.Contains(id, ":elasticloadbalancing:")
+}
+
+func plainMix(policy *types.MixedInstancesPolicy) cloud.Mix {
+	var mix cloud.Mix
+	for _, o := range policy.LaunchTemplate.Overrides {
+		mix.OverridesImage = mix.OverridesImage || o.ImageId != nil || o.LaunchTemplateSpecification != nil && !repeatsBase(policy, o)
+		mix.ByAttributes = mix.ByAttributes || o.InstanceRequirements != nil
+		if o.InstanceType != nil {
+			mix.Types = append(mix.Types, cloud.WeightedType{Name: *o.InstanceType, Units: units(o.WeightedCapacity)})
+		}
+	}
+	if d := policy.InstancesDistribution; d != nil && d.OnDemandPercentageAboveBaseCapacity != nil {
+		mix.OnDemandBase, mix.SpotPercent = count(d.OnDemandBaseCapacity), 100-count(d.OnDemandPercentageAboveBaseCapacity)
+	}
+	return mix
+}
+
+func units(weight *string) int {
+	n, _ := strconv.Atoi(aws.ToString(weight)) // absent without weights
+	return max(n, 1)
 }
 
 func plainInstance(i types.Instance) cloud.Instance {
-	units, _ := strconv.Atoi(aws.ToString(i.WeightedCapacity)) // absent without weights
 	return cloud.Instance{
 		ID:        aws.ToString(i.InstanceId),
 		Lifecycle: string(i.LifecycleState),
 		Healthy:   strings.EqualFold(aws.ToString(i.HealthStatus), "Healthy"),
 		Protected: aws.ToBool(i.ProtectedFromScaleIn),
-		Units:     max(units, 1),
+		Units:     units(i.WeightedCapacity),
+		Zone:      aws.ToString(i.AvailabilityZone),
 		Template:  plainTemplateRef(i.LaunchTemplate),
 	}
 }

@@ -1,8 +1,12 @@
 package awscloud
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -20,9 +24,13 @@ import (
 type routing struct {
 	scaling  *autoscaling.Client
 	balancer *elb.Client
+	classic  classic
 }
 
 func (r routing) TargetGroup(ctx context.Context, nameOrARN string) (cloud.TargetGroup, error) {
+	if name, isClassic := strings.CutPrefix(nameOrARN, cloud.ClassicPrefix); isClassic {
+		return r.classic.asTargetGroup(ctx, name)
+	}
 	input := &elb.DescribeTargetGroupsInput{Names: []string{nameOrARN}}
 	if arn.IsARN(nameOrARN) {
 		input = &elb.DescribeTargetGroupsInput{TargetGroupArns: []string{nameOrARN}}
@@ -39,10 +47,24 @@ func (r routing) TargetGroup(ctx context.Context, nameOrARN string) (cloud.Targe
 	if err != nil {
 		return cloud.TargetGroup{}, awscall.Explain(err, "read the attributes of target group %s", nameOrARN)
 	}
-	return plainTargetGroup(found, attributes.Attributes), nil
+	tg, inherits := plainTargetGroup(found, attributes.Attributes)
+	if inherits && tg.Network && tg.InUse {
+		// Unread, it stays as an NLB starts: off, which asks more of green.
+		out, err := r.balancer.DescribeLoadBalancerAttributes(ctx, &elb.DescribeLoadBalancerAttributesInput{LoadBalancerArn: &tg.Balancer})
+		if err := awscall.Explain(err, "read the attributes of %s", tg.Balancer); errors.Is(err, cloud.ErrUnavailable) {
+			return tg, err
+		}
+		tg.Zonal = err != nil || !slices.ContainsFunc(out.Attributes, func(a elbtypes.LoadBalancerAttribute) bool {
+			return aws.ToString(a.Key) == crossZoneKey && aws.ToString(a.Value) == "true"
+		})
+	}
+	return tg, nil
 }
 
-func plainTargetGroup(g elbtypes.TargetGroup, attributes []elbtypes.TargetGroupAttribute) cloud.TargetGroup {
+const crossZoneKey = "load_balancing.cross_zone.enabled"
+
+// plainTargetGroup also reports whether the balancer decides on cross-zone balancing.
+func plainTargetGroup(g elbtypes.TargetGroup, attributes []elbtypes.TargetGroupAttribute) (cloud.TargetGroup, bool) {
 	values := map[string]string{}
 	for _, attribute := range attributes {
 		values[aws.ToString(attribute.Key)] = aws.ToString(attribute.Value)
@@ -55,9 +77,16 @@ func plainTargetGroup(g elbtypes.TargetGroup, attributes []elbtypes.TargetGroupA
 	}
 	const failOpen = "target_group_health.unhealthy_state_routing.minimum_healthy_targets."
 	// Cross-zone balancing is on by default for an ALB, and off for an NLB.
-	crossZone := values["load_balancing.cross_zone.enabled"]
+	crossZone := values[crossZoneKey]
 	behindALB := g.Protocol == elbtypes.ProtocolEnumHttp || g.Protocol == elbtypes.ProtocolEnumHttps
+	healthPort, _ := strconv.Atoi(aws.ToString(g.HealthCheckPort)) // or "traffic-port"
 	return cloud.TargetGroup{
+		Network:           !behindALB,
+		KeepsConnections:  !behindALB && values["deregistration_delay.connection_termination.enabled"] != "true",
+		Balancer:          strings.Join(g.LoadBalancerArns, ""), // one at most
+		HealthPort:        cmp.Or(healthPort, count(g.Port)),
+		Passes:            count(g.HealthyThresholdCount),
+		Interval:          time.Duration(count(g.HealthCheckIntervalSeconds)) * time.Second,
 		ARN:               aws.ToString(g.TargetGroupArn),
 		Name:              aws.ToString(g.TargetGroupName),
 		InUse:             len(g.LoadBalancerArns) > 0,
@@ -66,10 +95,13 @@ func plainTargetGroup(g elbtypes.TargetGroup, attributes []elbtypes.TargetGroupA
 		MinHealthy:        number(failOpen+"count", 1),
 		MinHealthyPercent: number(failOpen+"percentage", 0),
 		Zonal:             crossZone == "false" || !behindALB && crossZone != "true",
-	}
+	}, crossZone != "true" && crossZone != "false"
 }
 
 func (r routing) Targets(ctx context.Context, targetGroupARN string) ([]cloud.Target, error) {
+	if name, isClassic := strings.CutPrefix(targetGroupARN, cloud.ClassicPrefix); isClassic {
+		return r.classic.targets(ctx, name)
+	}
 	out, err := r.balancer.DescribeTargetHealth(ctx, &elb.DescribeTargetHealthInput{TargetGroupArn: &targetGroupARN})
 	if err != nil {
 		return nil, awscall.Explain(err, "read the health of target group %s", targetGroupARN)
@@ -96,7 +128,7 @@ func (r routing) Attachments(ctx context.Context, group string) (map[string]clou
 	}
 	states := map[string]cloud.AttachmentState{}
 	for _, source := range sources {
-		switch id := aws.ToString(source.Identifier); aws.ToString(source.State) {
+		switch id, _ := sourceID(source.Type, source.Identifier); aws.ToString(source.State) {
 		case "Removed":
 		case "Removing":
 			states[id] = cloud.Detaching
@@ -122,6 +154,9 @@ func (r routing) Detach(ctx context.Context, group, targetGroupARN string) error
 }
 
 func (r routing) Deregister(ctx context.Context, targetGroupARN string, targets []cloud.Target) error {
+	if name, isClassic := strings.CutPrefix(targetGroupARN, cloud.ClassicPrefix); isClassic {
+		return r.classic.deregister(ctx, name, targets)
+	}
 	_, err := r.balancer.DeregisterTargets(ctx, &elb.DeregisterTargetsInput{
 		TargetGroupArn: &targetGroupARN,
 		Targets: convert(targets, func(t cloud.Target) elbtypes.TargetDescription {

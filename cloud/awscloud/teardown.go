@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 
 	"github.com/cutover/cutover/internal/awscall"
@@ -23,13 +24,13 @@ func (t teardown) ForceDelete(ctx context.Context, group string) error {
 	return awscall.Explain(err, "delete group %s with its instances", group)
 }
 
-func (t teardown) Unprotect(ctx context.Context, group string, instances []string) error {
+func (t teardown) Protect(ctx context.Context, group string, instances []string, protected bool) error {
 	for batch := range slices.Chunk(instances, instancesPerCall) {
 		_, err := t.api.SetInstanceProtection(ctx, &autoscaling.SetInstanceProtectionInput{
-			AutoScalingGroupName: &group, InstanceIds: batch, ProtectedFromScaleIn: new(false),
+			AutoScalingGroupName: &group, InstanceIds: batch, ProtectedFromScaleIn: &protected,
 		})
 		if err != nil {
-			return awscall.Explain(err, "clear scale-in protection in group %s", group)
+			return awscall.Explain(err, "change scale-in protection in group %s", group)
 		}
 	}
 	return nil
@@ -45,7 +46,12 @@ func (t teardown) DeleteWarmPool(ctx context.Context, group string) error {
 	return awscall.Explain(err, "delete the warm pool of group %s", group)
 }
 
-func (t teardown) DeleteHook(ctx context.Context, group, hook string) error {
-	_, err := t.api.DeleteLifecycleHook(ctx, &autoscaling.DeleteLifecycleHookInput{AutoScalingGroupName: &group, LifecycleHookName: &hook})
-	return awscall.Explain(err, "delete lifecycle hook %s of group %s", hook, group)
+func (t teardown) DeleteLaunchHooks(ctx context.Context, group string) error {
+	out, err := t.api.DescribeLifecycleHooks(ctx, &autoscaling.DescribeLifecycleHooksInput{AutoScalingGroupName: &group})
+	for i := 0; err == nil && i < len(out.LifecycleHooks); i++ {
+		if hook := out.LifecycleHooks[i]; aws.ToString(hook.LifecycleTransition) == "autoscaling:EC2_INSTANCE_LAUNCHING" {
+			_, err = t.api.DeleteLifecycleHook(ctx, &autoscaling.DeleteLifecycleHookInput{AutoScalingGroupName: &group, LifecycleHookName: hook.LifecycleHookName})
+		}
+	}
+	return awscall.Explain(err, "delete the launch hooks of group %s", group)
 }

@@ -1,7 +1,9 @@
 package awscloud
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -44,6 +46,10 @@ func (t templates) Template(ctx context.Context, nameOrID, version string) (clou
 	case cloud.Default:
 		version = strconv.FormatInt(aws.ToInt64(found.DefaultVersionNumber), 10)
 	}
+	if n, _ := strconv.ParseInt(version, 10, 64); n > aws.ToInt64(found.LatestVersionNumber) && found.LatestVersionNumber != nil {
+		return cloud.Template{}, &cloud.Error{Doing: "read launch template " + nameOrID + ":" + version, Kind: cloud.ErrNotFound,
+			Reason: fmt.Sprintf("its latest version is %d", *found.LatestVersionNumber)}
+	}
 	template := plainTemplate(found)
 	template.Ref.Version = version
 	data, err := t.data(ctx, template.Ref, false)
@@ -57,8 +63,26 @@ func (t templates) Template(ctx context.Context, nameOrID, version string) (clou
 			return cloud.Template{}, err
 		}
 	}
-	template.Image = aws.ToString(data.ImageId)
+	describeLaunch(&template, data)
 	return template, nil
+}
+
+func describeLaunch(t *cloud.Template, data *types.ResponseLaunchTemplateData) {
+	t.Image, t.Type, t.KeyPair = aws.ToString(data.ImageId), string(data.InstanceType), aws.ToString(data.KeyName)
+	t.Spot = data.InstanceMarketOptions != nil && data.InstanceMarketOptions.MarketType == types.MarketTypeSpot
+	t.SecurityGroups = slices.Concat(data.SecurityGroupIds, data.SecurityGroups)
+	for _, card := range data.NetworkInterfaces {
+		t.SecurityGroups = append(t.SecurityGroups, card.Groups...)
+	}
+	if profile := data.IamInstanceProfile; profile != nil {
+		name := cmp.Or(aws.ToString(profile.Name), aws.ToString(profile.Arn))
+		t.Profile = name[strings.LastIndex(name, "/")+1:]
+	}
+	t.Fields = fieldsOf(data)
+	delete(t.Fields, "ImageId")
+	if userData, has := t.Fields[cloud.UserData]; has {
+		t.Fields[cloud.UserData] = fmt.Sprintf("%x", sha256.Sum256([]byte(userData)))
+	}
 }
 
 func plainTemplate(t types.LaunchTemplate) cloud.Template {
@@ -145,5 +169,6 @@ func (t templates) Image(ctx context.Context, id string) (cloud.Image, error) {
 	if len(out.Images) == 0 {
 		return cloud.Image{}, &cloud.Error{Doing: "read image " + id, Kind: cloud.ErrNotFound, Reason: "it does not exist"}
 	}
-	return cloud.Image{ID: id, State: string(out.Images[0].State), RootDevice: aws.ToString(out.Images[0].RootDeviceName)}, nil
+	image := out.Images[0]
+	return cloud.Image{ID: id, State: string(image.State), RootDevice: aws.ToString(image.RootDeviceName), Architecture: string(image.Architecture)}, nil
 }

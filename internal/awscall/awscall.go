@@ -51,6 +51,9 @@ func Explain(err error, doing string, args ...any) error {
 	if err == nil {
 		return nil
 	}
+	if known, is := errors.AsType[*cloud.Error](err); is {
+		return known
+	}
 	explained := &cloud.Error{Doing: fmt.Sprintf(doing, args...), Kind: cloud.ErrUnavailable, Reason: err.Error(), Cause: err}
 	var (
 		api      smithy.APIError
@@ -90,15 +93,19 @@ func kind(code, message string) error {
 	is := func(codes ...string) bool { return slices.Contains(codes, code) }
 	switch {
 	// Expired credentials may be renewed, and say nothing about the release.
-	case throttled, is("RateExceeded", "RequestTimeout", "RequestExpired", "ExpiredToken", "ExpiredTokenException"):
+	case throttled, is("RateExceeded", "RequestTimeout", "RequestExpired", "TooManyRequestsException", "ExpiredToken", "ExpiredTokenException"):
 		return cloud.ErrUnavailable
 	case is("ResourceInUse", "ScalingActivityInProgress", "ResourceContention", "InstanceRefreshInProgress"),
 		// A role or profile that was made a moment ago.
-		code == "ValidationError" && says("invalid iam instance profile", "unable to publish test message"):
+		says("invalid iam instance profile", "unable to publish test message"),
+		// A scheduled action that has come due since it was read.
+		says("start time is in the past"):
 		return cloud.ErrBusy
+	case is("InvalidAction", "UnknownOperationException", "UnknownError"):
+		return cloud.ErrUnknownCall
 	case strings.Contains(code, "AlreadyExists"):
 		return cloud.ErrExists
-	case strings.Contains(code, "NotFound"), is("InvalidAMIID.Unavailable"),
+	case strings.Contains(code, "NotFound"), strings.HasPrefix(code, "NoSuch"), is("InvalidAMIID.Unavailable"),
 		// Auto Scaling has one code for most faults.
 		code == "ValidationError" && says("not found", "does not exist", "not part of", "no warm pool found", "no lifecycle hook found"):
 		return cloud.ErrNotFound

@@ -25,6 +25,9 @@ type Globals struct {
 	Table      string `default:"cutover" help:"The DynamoDB table of records. The first change creates it."`
 	JSON       bool   `name:"json" help:"Write one JSON event a line on stdout."`
 	Yes        bool   `short:"y" help:"Go ahead without asking. Needed for a change when there is no terminal."`
+
+	// A saved plan says where it is for.
+	plannedRegion, plannedAccount string
 }
 
 type grammar struct {
@@ -33,11 +36,14 @@ type grammar struct {
 	Demo    demoCommand    `cmd:"" help:"Play a release on the built-in simulator. No account is needed."`
 	Sandbox sandboxCommand `cmd:"" help:"Run the simulator on loopback, to try the other commands on."`
 	Deploy  deployCommand  `cmd:"" help:"Replace a service's group with a new one, or roll back if that is not healthy."`
+	Plan    planCommand    `cmd:"" help:"Check a release and show what it would do, or save it."`
+	Apply   applyCommand   `cmd:"" help:"Run a saved plan."`
 	Status  statusCommand  `cmd:"" help:"Show a service's groups and its latest release."`
 	History historyCommand `cmd:"" help:"List a service's releases, and why any failed."`
 	Resume  resumeCommand  `cmd:"" help:"Take an unfinished release to its ending."`
 	Abort   abortCommand   `cmd:"" help:"Roll back an unfinished release, from any machine."`
 	Destroy destroyCommand `cmd:"" help:"Drain and delete all that a service owns."`
+	IAM     iamCommand     `cmd:"" name:"iam" help:"Print the least IAM policy that cutover needs."`
 }
 
 type runner interface{ run(*session) error }
@@ -126,6 +132,7 @@ func (s *session) end(err error) int {
 		if s.JSON {
 			display.JSON(os.Stdout, errorEvent{Time: time.Now().UTC(), Type: "error", Message: message, Exit: exit})
 		}
+		s.printEvidence(os.Stderr)
 		display.Println(os.Stderr, "cutover: %s", display.Ending(message, s.finished.Advice))
 	case s.finished.Message != "" && !s.JSON:
 		display.Println(os.Stdout, "%s", s.finished.Message)

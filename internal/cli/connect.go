@@ -28,7 +28,7 @@ func (g Globals) connect(ctx context.Context) (aws.Config, error) {
 	if g.Account != "" && !accountID.MatchString(g.Account) {
 		return aws.Config{}, orchestrator.Refuse("--account %q is not an account id: give its 12 digits", g.Account)
 	}
-	cfg, err := config.LoadDefaultConfig(ctx, config.WithRegion(g.Region), config.WithSharedConfigProfile(g.Profile), config.WithLogger(logging.Nop{}),
+	cfg, err := config.LoadDefaultConfig(ctx, config.WithRegion(cmp.Or(g.Region, g.plannedRegion)), config.WithSharedConfigProfile(g.Profile), config.WithLogger(logging.Nop{}),
 		// Renewed early, so that no call is signed with credentials about to expire.
 		config.WithCredentialsCacheOptions(renewEarly))
 	switch {
@@ -47,15 +47,19 @@ func (g Globals) connect(ctx context.Context) (aws.Config, error) {
 			return cfg, orchestrator.Refuse("%w", err)
 		}
 	}
-	if g.Account == "" {
+	account, namedBy := g.Account, "--account"
+	if account == "" {
+		account, namedBy = g.plannedAccount, "the plan"
+	}
+	if account == "" {
 		return cfg, nil
 	}
 	caller, err := whoAmI(ctx, cfg)
 	switch {
 	case err != nil:
 		return cfg, orchestrator.Refuse("%w", err)
-	case caller.AccountID != g.Account:
-		return cfg, orchestrator.Refuse("the credentials are for account %s, and --account says %s: check --profile and --assume-role", caller.AccountID, g.Account)
+	case caller.AccountID != account:
+		return cfg, orchestrator.Refuse("the credentials are for account %s, and %s says %s: check --profile and --assume-role", caller.AccountID, namedBy, account)
 	}
 	return cfg, nil
 }

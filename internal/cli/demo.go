@@ -51,6 +51,8 @@ func (c *demoCommand) run(s *session) error {
 			if err != nil {
 				s.finished.Message = "cutover: " + err.Error()
 			}
+			s.view.Settle()
+			s.printEvidence(os.Stdout)
 			s.narrate("%s\n(exit %d)", display.Ending(s.finished.Message, s.finished.Advice), code)
 			s.finished = cutover.Event{}
 		},

@@ -37,6 +37,7 @@ unset AWS_PROFILE AWS_SESSION_TOKEN
 
 # Then try:
 #   cutover status
+#   cutover plan web --ami ami-good
 #   cutover deploy web --ami ami-good --bake 5s
 #   cutover deploy web --ami ami-broken --health-timeout 20s
 #   cutover history web
@@ -60,7 +61,7 @@ func (c *sandboxCommand) run(s *session) error {
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	s.greet("http://" + listener.Addr().String())
-	for last, seconds := "", time.Tick(time.Second); ; {
+	for last, failures, seconds := "", 0, time.Tick(time.Second); ; {
 		select {
 		case err := <-failed:
 			return err
@@ -69,11 +70,12 @@ func (c *sandboxCommand) run(s *session) error {
 			return server.Close()
 		case now := <-seconds:
 			counts := account.Counts()
-			state := fmt.Sprintf("groups [%s], %s, %s", strings.Join(counts.Groups, " "), display.Count(counts.Instances, "instance"), display.Count(counts.Failed, "failed request"))
-			if state != last {
-				s.narrate("# %s %s", now.UTC().Format(time.TimeOnly), state)
+			state := fmt.Sprintf("groups [%s], %s", strings.Join(counts.Groups, " "), display.Count(counts.Instances, "instance"))
+			// An outage gets a line at each doubling, not at each second.
+			if state != last || counts.Failed > 2*failures {
+				s.narrate("# %s %s, %s", now.UTC().Format(time.TimeOnly), state, display.Count(counts.Failed, "failed request"))
+				last, failures = state, counts.Failed
 			}
-			last = state
 		}
 	}
 }

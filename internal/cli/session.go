@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"io"
 	"os"
 	"regexp"
 	"slices"
@@ -120,4 +121,10 @@ func (s *session) confirm(ctx context.Context, interrupt <-chan struct{}, questi
 	}
 	_, _ = os.Stderr.WriteString("\n")
 	return errDeclined
+}
+
+func (s *session) printEvidence(out io.Writer) {
+	if s.finished.Evidence != nil && !s.JSON {
+		display.Println(out, "%s", display.EvidenceText(s.finished.Evidence))
+	}
 }

@@ -28,7 +28,7 @@ func (c onAnyService) each(s *session, f func(context.Context, *cutover.Client, 
 	if err != nil {
 		return err
 	}
-	client := cutover.New(config, cutover.Options{Table: s.Table, OnEvent: func(event cutover.Event) { display.Println(os.Stderr, "%s: %s", event.Type, event.Message) }})
+	client := cutover.New(config, cutover.Options{Table: s.Table, OnEvent: aside})
 	services := []string{c.Service}
 	if c.Service == "" {
 		if services, err = client.Services(ctx); err != nil {
@@ -57,21 +57,23 @@ type statusEvent struct {
 
 // releaseEvent is a release without the parts that only the machine reads.
 type releaseEvent struct {
-	Type      string                `json:"type"`
-	Service   string                `json:"service"`
-	Release   int                   `json:"release"`
-	Kind      orchestrator.Kind     `json:"kind"`
-	State     orchestrator.State    `json:"state"`
-	Step      string                `json:"step,omitempty"`
-	Version   string                `json:"version,omitempty"`
-	Blue      string                `json:"blue,omitempty"`
-	Green     string                `json:"green,omitempty"`
-	StartedBy string                `json:"started_by"`
-	Started   time.Time             `json:"started"`
-	Ended     time.Time             `json:"ended,omitzero"`
-	Cause     string                `json:"cause,omitempty"`
-	Trouble   string                `json:"trouble,omitempty"`
-	Advice    []orchestrator.Advice `json:"advice,omitempty"`
+	Type      string                 `json:"type"`
+	Service   string                 `json:"service"`
+	Release   int                    `json:"release"`
+	Kind      orchestrator.Kind      `json:"kind"`
+	State     orchestrator.State     `json:"state"`
+	Step      string                 `json:"step,omitempty"`
+	Version   string                 `json:"version,omitempty"`
+	Blue      string                 `json:"blue,omitempty"`
+	Green     string                 `json:"green,omitempty"`
+	StartedBy string                 `json:"started_by"`
+	Started   time.Time              `json:"started"`
+	Ended     time.Time              `json:"ended,omitzero"`
+	Cause     string                 `json:"cause,omitempty"`
+	Evidence  *orchestrator.Evidence `json:"evidence,omitempty"`
+	Report    []string               `json:"report,omitempty"`
+	Trouble   string                 `json:"trouble,omitempty"`
+	Advice    []orchestrator.Advice  `json:"advice,omitempty"`
 }
 
 func describeRelease(r *cutover.Release) *releaseEvent {
@@ -82,6 +84,7 @@ func describeRelease(r *cutover.Release) *releaseEvent {
 		Type: "release", Service: r.Spec.Service, Release: r.Number, Kind: r.Plan.Kind, State: r.State,
 		Version: r.Plan.Version, Blue: r.Plan.Blue, Green: r.Plan.Green,
 		StartedBy: r.StartedBy, Started: r.Started, Ended: r.Ended, Cause: r.Cause, Trouble: r.Trouble, Advice: r.Advice,
+		Evidence: r.Evidence, Report: r.Report,
 	}
 	if r.Unfinished() {
 		event.Step = r.StepName()

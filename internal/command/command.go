@@ -14,25 +14,32 @@ import (
 
 // Deploy is the argument and flags of deploy.
 type Deploy struct {
-	Service        string        `arg:"" help:"The name that outlives each group. Groups are named SERVICE-v001, SERVICE-v002 and so on."`
-	From           string        `placeholder:"GROUP" help:"The group to take over. Ignored once the service has a live group."`
-	LaunchTemplate string        `placeholder:"NAME|ID[:VERSION]" help:"What the new group runs; without a version, the latest. Default: what the old one runs."`
-	AMI            string        `name:"ami" placeholder:"ID" help:"Run that template with this image. Your template is copied, never changed."`
-	Capacity       string        `placeholder:"MIN:DESIRED:MAX" help:"The group's size. Needed only for a service's first group."`
-	Subnets        []string      `placeholder:"ID" help:"The group's subnets. Needed only for a service's first group."`
-	TargetGroups   []string      `placeholder:"NAME|ARN" help:"The group's target groups. Needed only for a service's first group."`
-	HealthTimeout  time.Duration `default:"5m" help:"How long the new group has to become healthy."`
-	Bake           time.Duration `default:"30s" help:"How long it must stay healthy before the old one is detached."`
-	Settle         time.Duration `default:"120s" help:"How long old routing may outlive a change. With shared target groups, 10s of it at most is waited, during the drain."`
-	Lease          time.Duration `default:"30s" help:"How long a dead process keeps others from going on; at least 3s."`
-	Force          bool          `help:"Replace the group even if it already runs what is asked for."`
+	Service string `arg:"" help:"The name that outlives each group. Groups are named SERVICE-v001, SERVICE-v002 and so on."`
+	Settings
+}
+
+// Settings is the flags that describe a release.
+type Settings struct {
+	From            string        `placeholder:"GROUP" help:"The group to take over. Ignored once the service has a live group."`
+	LaunchTemplate  string        `placeholder:"NAME|ID[:VERSION]" help:"What the new group runs; without a version, the latest. Default: what the old one runs."`
+	AMI             string        `name:"ami" placeholder:"ID" help:"Run that template with this image. Your template is copied, never changed."`
+	Capacity        string        `placeholder:"MIN:DESIRED:MAX" help:"The group's size. Needed only for a service's first group."`
+	Subnets         []string      `placeholder:"ID" help:"The group's subnets. Needed only for a service's first group."`
+	TargetGroups    []string      `placeholder:"NAME|ARN" help:"The group's target groups. Needed only for a service's first group."`
+	FallbackSubnets []string      `placeholder:"ID" help:"Subnets to add if the group's own run out of capacity."`
+	FallbackTypes   []string      `placeholder:"TYPE" help:"Instance types to add if that is not enough."`
+	HealthTimeout   time.Duration `default:"5m" help:"How long the new group has to become healthy."`
+	Bake            time.Duration `default:"30s" help:"How long it must stay healthy before the old one is detached."`
+	Settle          time.Duration `default:"120s" help:"How long old routing may outlive a change. It passes during the drain: 10s of it at most, or all of it behind an NLB."`
+	Lease           time.Duration `default:"30s" help:"How long a dead process keeps others from going on; at least 3s."`
+	Force           bool          `help:"Replace the group even if it already runs what is asked for."`
 }
 
 // Spec turns the flags into a release's settings.
 func (d *Deploy) Spec() (cutover.Spec, error) {
 	spec := cutover.Spec{
 		Service: d.Service, From: strings.TrimSpace(d.From), LaunchTemplate: strings.TrimSpace(d.LaunchTemplate), AMI: strings.TrimSpace(d.AMI),
-		Subnets: tidy(d.Subnets), TargetGroups: tidy(d.TargetGroups),
+		Subnets: tidy(d.Subnets), TargetGroups: tidy(d.TargetGroups), FallbackSubnets: tidy(d.FallbackSubnets), FallbackTypes: tidy(d.FallbackTypes),
 		HealthTimeout: d.HealthTimeout, Bake: d.Bake, Settle: d.Settle, Lease: d.Lease, Force: d.Force,
 	}
 	if d.Capacity != "" {

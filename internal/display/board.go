@@ -20,8 +20,10 @@ type board struct {
 	step     int
 	failedAt int
 	undoing  bool
-	ending   orchestrator.State
-	snapshot orchestrator.Snapshot
+	// joinedLate says that failedAt is only where the rollback was found.
+	joinedLate bool
+	ending     orchestrator.State
+	snapshot   orchestrator.Snapshot
 }
 
 func newBoard(event orchestrator.Event) *board {
@@ -31,6 +33,7 @@ func newBoard(event orchestrator.Event) *board {
 	}
 	b.moveTo(event.Step)
 	b.undoing, b.failedAt = event.State == orchestrator.StateRollingBack, b.step
+	b.joinedLate = b.undoing
 	return b
 }
 
@@ -91,9 +94,9 @@ func (b *board) mark(i int) (mark string, style ansi.Style, suffix string) {
 		return "!", red, " (stopped)"
 	case b.undoing && i == b.step && b.ending == "":
 		return "↺", yellow, " (undoing)"
-	case b.undoing && i == b.failedAt:
+	case b.undoing && i == b.failedAt && !b.joinedLate:
 		return "✗", red, ""
-	case b.undoing && i < b.failedAt && (i > b.step || b.ending == orchestrator.StateRolledBack):
+	case b.undoing && i <= b.failedAt && (i > b.step || b.ending == orchestrator.StateRolledBack):
 		return "↺", plain, " (undone)"
 	case i < b.step:
 		return "✓", green, ""

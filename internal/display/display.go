@@ -49,27 +49,6 @@ func hang(text string, by int) string {
 
 const noReturn = "point of no return"
 
-// planText leaves out the steps when a live view is about to show them.
-func planText(title string, plan *orchestrator.Plan, withSteps bool) string {
-	lines := []string{title}
-	for i, step := range plan.Steps {
-		if !withSteps {
-			break
-		}
-		if i == plan.NoReturn && i > 0 {
-			lines = append(lines, "      -- "+noReturn+" --")
-		}
-		lines = append(lines, fmt.Sprintf("  %2d. %s", i+1, step.Intent))
-	}
-	for _, note := range plan.Notes {
-		lines = append(lines, "  Note: "+hang(note, 4))
-	}
-	for _, warning := range plan.Warnings {
-		lines = append(lines, "  Warning: "+hang(warning, 4))
-	}
-	return strings.Join(lines, "\n")
-}
-
 // Ending is a command's last words, with the commands to go on with.
 func Ending(message string, advice []orchestrator.Advice) string {
 	for _, a := range advice {

@@ -33,7 +33,7 @@ func (l *lines) Event(event orchestrator.Event) {
 	defer l.mu.Unlock()
 	switch event.Type {
 	case orchestrator.EventPlan:
-		Println(l.out, "%s", planText(event.Message, event.Plan, true))
+		Println(l.out, "%s", PlanText(event.Message, event.Plan))
 	case orchestrator.EventProgress:
 		changed := event.Message != l.waiting
 		if l.waiting, l.until = event.Message, event.Snapshot.Until; changed {

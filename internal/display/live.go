@@ -44,7 +44,9 @@ func (l *live) Event(event orchestrator.Event) {
 	switch event.Type {
 	case orchestrator.EventPlan:
 		l.leaveBoard()
-		kept = Text(planText(event.Message, event.Plan, l.Asks))
+		if kept = Text(PlanText(event.Message, event.Plan)); !l.Asks {
+			kept = Text(strings.Join(append([]string{event.Message}, remarks(event.Plan)...), "\n")) // the board is about to show the steps
+		}
 	case orchestrator.EventStarted, orchestrator.EventResumed:
 		l.board = newBoard(event)
 	case orchestrator.EventNotice, orchestrator.EventWaiting:

@@ -3,6 +3,7 @@ package display
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -65,19 +66,26 @@ func History(out io.Writer, releases []*orchestrator.Release) {
 	}
 	_ = table.Flush()
 	for _, r := range releases {
-		if why := reasons(r); len(why) > 0 {
+		why := reasons(r)
+		if r.Evidence != nil {
+			why = slices.Insert(why, 0, EvidenceText(r.Evidence))
+		}
+		if len(why) > 0 {
 			Println(out, "\nRelease %d of %s\n  %s", r.Number, r.Spec.Service, hang(strings.Join(why, "\n"), 2))
 		}
 	}
 }
 
 func reasons(r *orchestrator.Release) []string {
-	var lines []string
+	lines := slices.Clone(r.Report)
 	if r.Cause != "" {
 		lines = append(lines, "Cause: "+r.Cause)
 	}
 	if r.Trouble != "" {
 		lines = append(lines, "It stopped because "+r.Trouble)
+	}
+	if r.Evidence != nil && r.Evidence.LikelyCause != "" {
+		lines = append(lines, "Likely cause: "+r.Evidence.LikelyCause)
 	}
 	return lines
 }
@@ -97,3 +105,21 @@ func outcome(r *orchestrator.Release) string {
 }
 
 func stamp(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" }
+
+// EvidenceText is all of the evidence but the likely cause, which is printed last.
+func EvidenceText(e *orchestrator.Evidence) string {
+	lines := []string{"Evidence:"}
+	section := func(title string, items []string) {
+		if len(items) > 0 {
+			// The bar keeps a CI service from taking a line of a console for a command.
+			lines = append(lines, "  "+title, "  | "+strings.ReplaceAll(strings.Join(items, "\n"), "\n", "\n  | "))
+		}
+	}
+	section("health", e.Health)
+	section("activities", e.Activities)
+	for _, console := range e.Consoles {
+		section("the end of the console of "+console.Instance, []string{console.Tail})
+	}
+	section("not available", e.Missing)
+	return strings.Join(lines, "\n")
+}

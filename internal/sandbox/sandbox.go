@@ -16,7 +16,7 @@ const setUp = `
 aws --launch 2s --terminate 1s
 image ami-old --boot 3s
 image ami-good --boot 3s
-image ami-broken --broken
+image ami-broken --broken --console "web: fatal: /etc/web/config.yaml: no such file or directory"
 template web ami-old
 target-group web --interval 2s --drain 5s --rate 20
 group web-v001 --template web:1 --target-groups web --tag cutover:service=web;cutover:release=v001-sandbox

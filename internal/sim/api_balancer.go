@@ -1,25 +1,36 @@
 package sim
 
+import (
+	"cmp"
+	"slices"
+)
+
 var balancerActions = map[string]queryAction{
 	"DescribeTargetGroups": func(w *World, in *node) ([]*node, *fault) {
 		names, arns := in.strs("Names"), in.strs("TargetGroupArns")
 		if len(names) > 0 && len(arns) > 0 {
 			return nil, invalid("Target group names and target group ARNs cannot be specified at the same time")
 		}
-		found := branch("TargetGroups")
-		for _, id := range append(names, arns...) {
-			tg := w.TargetGroup(id)
-			if tg == nil {
-				return nil, noTargetGroup()
+		var found []*node
+		for _, tg := range w.TargetGroups {
+			if tg.Kind != classic && (len(names)+len(arns) == 0 || slices.Contains(names, tg.Name) || slices.Contains(arns, tg.ARN)) {
+				found = append(found, describeTargetGroup(tg))
 			}
-			balancer := "arn:aws:elasticloadbalancing:" + Region + ":" + Account + ":loadbalancer/app/main/0123456789abcdef"
-			found.children = append(found.children, member(
-				leaf("TargetGroupArn", tg.ARN), leaf("TargetGroupName", tg.Name), leaf("Protocol", "HTTP"), leaf("Port", 80), leaf("TargetType", "instance"),
-				leaf("HealthCheckIntervalSeconds", int(tg.Interval.Seconds())), leaf("HealthyThresholdCount", tg.HealthyThreshold),
-				leaf("UnhealthyThresholdCount", tg.UnhealthyThreshold), branch("LoadBalancerArns", when(!tg.NoListener, textMember(balancer)))))
 		}
-		return []*node{found}, nil
+		if len(found) < len(names)+len(arns) {
+			return nil, noTargetGroup()
+		}
+		return []*node{branch("TargetGroups", found...)}, nil
 	},
+
+	"DescribeLoadBalancers": onBalancer(func(w *World, tg *TargetGroup) *node {
+		return branch("LoadBalancers", member(leaf("VpcId", vpc), branch("SecurityGroups", textMember(balancerSecurityGroup)),
+			list("AvailabilityZones", w.subnetsOfBalancer(tg), func(s *Subnet) *node { return member(leaf("ZoneName", s.Zone), leaf("SubnetId", s.ID)) })))
+	}),
+
+	"DescribeLoadBalancerAttributes": onBalancer(func(_ *World, tg *TargetGroup) *node {
+		return branch("Attributes", member(leaf("Key", "load_balancing.cross_zone.enabled"), leaf("Value", !tg.Zonal)))
+	}),
 
 	"DescribeTargetGroupAttributes": onTargetGroup(func(_ *World, tg *TargetGroup) *node {
 		attribute := func(key string, value any) *node { return member(leaf("Key", key), leaf("Value", value)) }
@@ -33,15 +44,13 @@ var balancerActions = map[string]queryAction{
 	// A target that is not registered is no error.
 	"DeregisterTargets": func(w *World, in *node) ([]*node, *fault) {
 		return onTargetGroup(func(w *World, tg *TargetGroup) *node {
-			if w.Timing.Stale > 0 {
-				w.remember(healthKey+tg.ARN, describeTargets(tg))
-			}
+			var ids []string
 			for _, named := range in.get("Targets").items() {
-				if t := find(tg.targets, func(t *target) bool { return t.instance.ID == named.str("Id") }); t != nil && named.number("Port", 80) == 80 {
-					w.tell(Happening{Kind: GroupDetaching, Group: t.instance.Group, TargetGroup: tg})
-					w.deregister(tg, t.instance)
+				if named.number("Port", 80) == 80 {
+					ids = append(ids, named.str("Id"))
 				}
 			}
+			w.deregisterByID(tg, ids)
 			return nil
 		})(w, in)
 	},
@@ -52,6 +61,35 @@ var balancerActions = map[string]queryAction{
 	}),
 }
 
+func (tg *TargetGroup) balancerARN() string {
+	return arnOf("elasticloadbalancing", "loadbalancer/"+tg.Kind[:3]+"/"+tg.Name+"/0123456789abcdef")
+}
+
+func describeTargetGroup(tg *TargetGroup) *node {
+	protocol := "HTTP"
+	if tg.Kind == network {
+		protocol = "TCP"
+	}
+	return member(
+		leaf("TargetGroupArn", tg.ARN), leaf("TargetGroupName", tg.Name), leaf("Protocol", protocol), leaf("Port", 80), leaf("TargetType", "instance"),
+		leaf("HealthCheckPort", "traffic-port"), leaf("HealthCheckIntervalSeconds", int(tg.Interval.Seconds())), leaf("HealthyThresholdCount", tg.HealthyThreshold),
+		leaf("UnhealthyThresholdCount", tg.UnhealthyThreshold), branch("LoadBalancerArns", when(!tg.NoListener, textMember(tg.balancerARN()))))
+}
+
+func (w *World) subnetsOfBalancer(tg *TargetGroup) []*Subnet {
+	return slices.DeleteFunc(slices.Clone(w.Subnets), func(s *Subnet) bool { return !slices.Contains(tg.zones(), s.Zone) })
+}
+
+func onBalancer(describe func(*World, *TargetGroup) *node) queryAction {
+	return func(w *World, in *node) ([]*node, *fault) {
+		arn := cmp.Or(in.str("LoadBalancerArn"), in.str("LoadBalancerArns", "1"))
+		if tg := find(w.TargetGroups, func(tg *TargetGroup) bool { return tg.balancerARN() == arn }); tg != nil {
+			return []*node{describe(w, tg)}, nil
+		}
+		return nil, refuse("LoadBalancerNotFound", "One or more load balancers not found")
+	}
+}
+
 func noTargetGroup() *fault {
 	return refuse("TargetGroupNotFound", "One or more target groups not found")
 }
@@ -59,7 +97,7 @@ func noTargetGroup() *fault {
 func onTargetGroup(describe func(*World, *TargetGroup) *node) queryAction {
 	return func(w *World, in *node) ([]*node, *fault) {
 		tg := w.TargetGroup(in.str("TargetGroupArn"))
-		if tg == nil || tg.ARN != in.str("TargetGroupArn") {
+		if tg == nil || tg.Kind == classic || tg.ARN != in.str("TargetGroupArn") {
 			return nil, noTargetGroup()
 		}
 		return []*node{describe(w, tg)}, nil
@@ -69,6 +107,7 @@ func onTargetGroup(describe func(*World, *TargetGroup) *node) queryAction {
 var reasonTexts = map[string]string{
 	"Elb.InitialHealthChecking":       "Initial health checks in progress",
 	"Target.ResponseCodeMismatch":     "Health checks failed with these codes: [502]",
+	"Target.Timeout":                  "Request timed out",
 	"Target.FailedHealthChecks":       "Health checks failed",
 	"Target.DeregistrationInProgress": "Target deregistration is in progress",
 	"Target.NotInUse":                 "Target group is not configured to receive traffic from the load balancer",
@@ -81,4 +120,16 @@ func describeTargets(tg *TargetGroup) *node {
 			branch("TargetHealth", leaf("State", t.state),
 				when(t.reason != "", leaf("Reason", t.reason)), when(t.reason != "", leaf("Description", reasonTexts[t.reason]))))
 	})
+}
+
+func (w *World) deregisterByID(tg *TargetGroup, ids []string) {
+	if w.Timing.Stale > 0 {
+		w.remember(healthKey+tg.ARN, describeTargets(tg))
+	}
+	for _, t := range tg.targets {
+		if slices.Contains(ids, t.instance.ID) {
+			w.tell(Happening{Kind: GroupDetaching, Group: t.instance.Group, TargetGroup: tg})
+			w.deregister(tg, t.instance)
+		}
+	}
 }

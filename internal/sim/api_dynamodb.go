@@ -82,6 +82,9 @@ func (w *World) serveDynamoDB(action string, body []byte) (int, []byte) {
 		failed = refuse("SerializationException", "%v", err)
 	}
 	if failed == nil {
+		failed = w.authorize("dynamodb:"+action, arnOf("dynamodb", "table/"+in.TableName), nil)
+	}
+	if failed == nil {
 		reply, failed = w.dynamoAction(action, &in, len(body))
 	}
 	status := http.StatusOK
@@ -116,7 +119,7 @@ func (w *World) dynamoAction(action string, in *dynamoRequest, size int) (dynamo
 	case "Query", "Scan":
 		return t.list(in, w.Timing.PageSize), nil
 	default:
-		return dynamoReply{}, refuse("UnknownOperationException", "The simulator has only the calls that cutover makes, and %q is not one.", action)
+		return dynamoReply{}, unknownCall("UnknownOperationException", action)
 	}
 }
 

@@ -42,31 +42,50 @@ func (w *World) describeGroup(g *Group) *node {
 	if g == nil {
 		return nil
 	}
-	var arns []string
+	var attached []*TargetGroup
+	var arns, classics, zones, zoneIDs []string
 	for _, a := range g.attachments {
-		if !a.removing || w.Unverified.ListedWhileDetaching {
+		if a.removing && !w.Unverified.ListedWhileDetaching {
+			continue
+		}
+		if attached = append(attached, a.targetGroup); a.targetGroup.Kind == classic {
+			classics = append(classics, a.targetGroup.Name)
+		} else {
 			arns = append(arns, a.targetGroup.ARN)
+		}
+	}
+	for _, subnet := range w.subnetsOf(g) {
+		if !slices.Contains(zones, subnet.Zone) {
+			zones, zoneIDs = append(zones, subnet.Zone), append(zoneIDs, "id-of-"+subnet.Zone)
 		}
 	}
 	described := member(
 		leaf("AutoScalingGroupName", g.Name), leaf("AutoScalingGroupARN", g.ARN), leaf("CreatedTime", g.Created),
 		leaf("MinSize", g.Min), leaf("DesiredCapacity", g.Desired), leaf("MaxSize", g.Max),
-		branch("AvailabilityZones", textMember(Region+"a"), textMember(Region+"b")),
-		branch("AvailabilityZoneIds", textMember("use1-az1"), textMember("use1-az2")),
-		list("TargetGroupARNs", arns, textMember),
-		list("TrafficSources", arns, func(arn string) *node { return member(leaf("Identifier", arn), leaf("Type", "elbv2")) }),
+		list("AvailabilityZones", zones, textMember), list("AvailabilityZoneIds", zoneIDs, textMember),
+		list("TargetGroupARNs", arns, textMember), list("LoadBalancerNames", classics, textMember),
+		list("TrafficSources", attached, func(tg *TargetGroup) *node { return member(tg.asSource()...) }),
 		list("Instances", g.Instances, describeInstance),
-		list("SuspendedProcesses", g.Suspended, func(name string) *node { return member(leaf("ProcessName", name)) }),
+		list("SuspendedProcesses", g.Suspended, func(name string) *node {
+			reason := "User suspended at 2030-01-01T00:00:00Z"
+			if g.GaveUp && name == "Launch" {
+				reason = "Suspended after repeated failures to launch"
+			}
+			return member(leaf("ProcessName", name), leaf("SuspensionReason", reason))
+		}),
+		list("EnabledMetrics", g.Metrics, func(name string) *node { return member(leaf("Metric", name), leaf("Granularity", "1Minute")) }),
 		list("Tags", slices.Sorted(maps.Keys(g.Tags)), func(key string) *node {
 			return member(leaf("ResourceId", g.Name), leaf("ResourceType", "auto-scaling-group"),
 				leaf("Key", key), leaf("Value", g.Tags[key].Value), leaf("PropagateAtLaunch", g.Tags[key].Propagate))
 		}),
-		when(g.WarmPool, branch("WarmPoolConfiguration", leaf("MinSize", 1))),
+		g.warmPool, when(g.warmPool != nil, leaf("WarmPoolSize", max(g.warmPool.number("MinSize", 0), g.Max-g.Desired))),
 		when(g.Deleting, leaf("Status", "Delete in progress")))
 	described.children = append(described.children, g.settings.children...)
 	if mixed := g.settings.get("MixedInstancesPolicy"); mixed != nil {
 		described.put(branch("MixedInstancesPolicy", mixed.get("InstancesDistribution"), branch("LaunchTemplate",
 			describeTemplateRef("LaunchTemplateSpecification", g.Template, g.Version), mixed.get("LaunchTemplate", "Overrides"))))
+	} else if g.LaunchConfiguration != "" {
+		described.put(leaf("LaunchConfigurationName", g.LaunchConfiguration))
 	} else {
 		described.put(describeTemplateRef("LaunchTemplate", g.Template, g.Version))
 	}
@@ -82,7 +101,7 @@ func describeInstance(i *Instance) *node {
 	if i.condemned {
 		health = "Unhealthy"
 	}
-	return member(leaf("InstanceId", i.ID), leaf("AvailabilityZone", Region+"a"), leaf("LifecycleState", i.Lifecycle),
+	return member(leaf("InstanceId", i.ID), leaf("AvailabilityZone", i.subnet.Zone), leaf("InstanceType", i.instanceType), leaf("LifecycleState", i.Lifecycle),
 		leaf("HealthStatus", health), leaf("ProtectedFromScaleIn", i.Protected), when(i.units != 1, leaf("WeightedCapacity", i.units)),
 		describeTemplateRef("LaunchTemplate", i.template, strconv.Itoa(i.version)))
 }
@@ -97,7 +116,7 @@ func describeSources(g *Group) *node {
 		if a.removing {
 			state = "Removing"
 		}
-		return member(leaf("Identifier", a.targetGroup.ARN), leaf("Type", "elbv2"), leaf("State", state))
+		return member(append(a.targetGroup.asSource(), leaf("State", state))...)
 	})
 }
 
@@ -110,35 +129,21 @@ func describeTrafficSources(w *World, in *node) ([]*node, *fault) {
 	return w.paged("TrafficSources", sources.children, in, 50, 50)
 }
 
-func describeHooks(_ *World, g *Group, _ *node) ([]*node, *fault) {
-	return []*node{list("LifecycleHooks", g.Hooks, func(h Hook) *node {
-		transition, result := terminatingTransition, "ABANDON"
-		if h.OnLaunch {
-			transition = launchingTransition
-		}
-		if h.Continues {
-			result = "CONTINUE"
-		}
-		return member(append([]*node{
-			leaf("LifecycleHookName", h.Name), leaf("AutoScalingGroupName", g.Name), leaf("LifecycleTransition", transition),
-			leaf("HeartbeatTimeout", int(h.Timeout.Seconds())), leaf("DefaultResult", result),
-		}, h.extras...)...)
-	})}, nil
-}
-
 func describeActivities(w *World, g *Group, in *node) ([]*node, *fault) {
 	return w.paged("Activities", g.activities, in, 100, 100)
 }
 
-func describePolicies(w *World, g *Group, in *node) ([]*node, *fault) {
-	var policies []*node
-	for i := range g.Policies {
-		policies = append(policies, member(leaf("PolicyName", "policy-"+strconv.Itoa(i)), leaf("AutoScalingGroupName", g.Name)))
-	}
-	return w.paged("ScalingPolicies", policies, in, 50, 100)
+func describeRefreshes(_ *World, g *Group, _ *node) ([]*node, *fault) {
+	return []*node{branch("InstanceRefreshes", when(g.Refreshing, member(leaf("Status", "InProgress"))), member(leaf("Status", "Successful")))}, nil
 }
 
-// describeNone serves the lists that no simulated group has entries in.
-func describeNone(name string) queryAction {
-	return func(w *World, in *node) ([]*node, *fault) { return w.paged(name, nil, in, 50, 100) }
+func describeLimits(w *World, _ *node) ([]*node, *fault) {
+	return []*node{leaf("MaxNumberOfAutoScalingGroups", w.Quotas.Groups), leaf("NumberOfAutoScalingGroups", len(w.Groups))}, nil
+}
+
+func (tg *TargetGroup) asSource() []*node {
+	if tg.Kind == classic {
+		return []*node{leaf("Identifier", tg.Name), leaf("Type", "elb")}
+	}
+	return []*node{leaf("Identifier", tg.ARN), leaf("Type", "elbv2")}
 }

@@ -1,38 +1,27 @@
 package sim
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 )
 
-var autoScalingActions = map[string]queryAction{
-	"DescribeAutoScalingGroups":          describeGroups,
-	"DescribeTrafficSources":             describeTrafficSources,
-	"DescribeLifecycleHooks":             reads(describeHooks),
-	"DescribeScalingActivities":          reads(describeActivities),
-	"DescribePolicies":                   reads(describePolicies),
-	"DescribeScheduledActions":           describeNone("ScheduledUpdateGroupActions"),
-	"DescribeNotificationConfigurations": describeNone("NotificationConfigurations"),
+var groupActions = map[string]queryAction{
+	"DescribeAutoScalingGroups": describeGroups,
+	"DescribeTrafficSources":    describeTrafficSources,
+	"DescribeScalingActivities": reads(describeActivities),
+	"DescribeInstanceRefreshes": reads(describeRefreshes),
+	"DescribeAccountLimits":     describeLimits,
 
 	"CreateAutoScalingGroup": createGroup,
 	"UpdateAutoScalingGroup": writes(updateGroup),
 	"DeleteAutoScalingGroup": writes(deleteGroup),
 	"AttachTrafficSources":   writes(attachSources),
 	"DetachTrafficSources":   writes(detachSources),
-	"PutLifecycleHook":       writes(putHook),
-	"DeleteLifecycleHook":    writes(deleteHook),
 	"SetInstanceProtection":  writes(setProtection),
-	"ResumeProcesses":        writes(resumeProcesses),
-	"DeleteWarmPool":         writes(deleteWarmPool),
 	"CreateOrUpdateTags":     putTags,
 }
-
-const (
-	launchingTransition   = "autoscaling:EC2_INSTANCE_LAUNCHING"
-	terminatingTransition = "autoscaling:EC2_INSTANCE_TERMINATING"
-)
 
 func noGroup(name string) *fault {
 	return invalid("AutoScalingGroup name not found - AutoScalingGroup '%s' not found", name)
@@ -92,16 +81,14 @@ func createGroup(w *World, in *node) ([]*node, *fault) {
 	case in.str("VPCZoneIdentifier") == "" && in.get("AvailabilityZones") == nil:
 		return nil, invalid("At least one Availability Zone or VPC Subnet is required.")
 	}
-	for subnet := range strings.FieldsFuncSeq(in.str("VPCZoneIdentifier"), func(r rune) bool { return r == ',' }) {
-		if !slices.Contains(Subnets, subnet) {
-			return nil, invalid("The subnet ID '%s' does not exist", subnet)
-		}
+	if len(w.Groups) >= w.Quotas.Groups {
+		return nil, refuse("LimitExceeded", "AutoScalingGroup limit exceeded")
 	}
 	targetGroups, failed := w.sources(in)
 	if failed == nil {
 		g.Template, g.Version, failed = w.launchSpec(in)
 	}
-	for _, failed := range []*fault{failed, checkSizes(g.Min, g.Desired, g.Max), checkTags(g, in)} {
+	for _, failed := range []*fault{failed, checkSizes(g.Min, g.Desired, g.Max), checkTags(g, in), w.checkPlacement(in)} {
 		if failed != nil {
 			return nil, failed
 		}
@@ -133,7 +120,29 @@ func (w *World) launchSpec(in *node) (*Template, string, *fault) {
 	if !t.HasVersion(spec.str("Version")) {
 		return nil, "", invalid("You must use a valid fully-formed launch template. The specified launch template version does not exist.")
 	}
+	data := t.versions[t.resolve(spec.str("Version"))-1]
+	if w.authorizeLaunch(data) != nil {
+		return nil, "", refuse("AccessDenied", "You are not authorized to use launch template: %s", t.ID)
+	}
+	if failed := w.checkNames(data); failed != nil {
+		return nil, "", invalid("You must use a valid fully-formed launch template. %s", failed.message)
+	}
 	return t, spec.str("Version"), nil
+}
+
+func (w *World) checkPlacement(in *node) *fault {
+	for id := range strings.FieldsFuncSeq(in.str("VPCZoneIdentifier"), func(r rune) bool { return r == ',' }) {
+		if w.Subnet(id) == nil {
+			return invalid("The subnet ID '%s' does not exist", id)
+		}
+	}
+	overrides := in.get("MixedInstancesPolicy", "LaunchTemplate", "Overrides").items()
+	if slices.ContainsFunc(overrides, func(o *node) bool {
+		return (o.get("WeightedCapacity") == nil) != (overrides[0].get("WeightedCapacity") == nil)
+	}) {
+		return invalid("You must specify a weighted capacity for all instance types or for none.")
+	}
+	return nil
 }
 
 func checkSizes(least, desired, most int) *fault {
@@ -146,7 +155,7 @@ func checkSizes(least, desired, most int) *fault {
 func updateGroup(w *World, g *Group, in *node) (func(), *fault) {
 	least, most := in.number("MinSize", g.Min), in.number("MaxSize", g.Max)
 	desired := in.number("DesiredCapacity", min(max(g.Desired, least), most))
-	template, version, failed := g.Template, g.Version, checkSizes(least, desired, most)
+	template, version, failed := g.Template, g.Version, cmp.Or(checkSizes(least, desired, most), w.checkPlacement(in))
 	if failed == nil && (in.get("LaunchTemplate") != nil || in.get("MixedInstancesPolicy") != nil) {
 		template, version, failed = w.launchSpec(in)
 	}
@@ -156,6 +165,9 @@ func updateGroup(w *World, g *Group, in *node) (func(), *fault) {
 		}
 		if in.get("LaunchTemplate") != nil {
 			g.settings.children = slices.DeleteFunc(slices.Clone(g.settings.children), func(n *node) bool { return n.name == "MixedInstancesPolicy" })
+		}
+		if in.get("VPCZoneIdentifier") != nil || in.get("MixedInstancesPolicy") != nil {
+			g.nextLaunch = w.now
 		}
 		g.keepSettings(in)
 		g.Min, g.Desired, g.Max, g.Template, g.Version = least, desired, most, template, version
@@ -173,7 +185,7 @@ func deleteGroup(w *World, g *Group, in *node) (func(), *fault) {
 		return func() { w.ForceDelete(g) }, nil
 	case slices.ContainsFunc(g.Instances, func(i *Instance) bool { return i.Lifecycle != inService && i.Lifecycle != standby }):
 		return nil, refuse("ScalingActivityInProgress", "You cannot delete an AutoScalingGroup while there are scaling activities in progress for that group.")
-	case len(g.Instances) > 0, g.WarmPool:
+	case len(g.Instances) > 0, g.warmPool != nil:
 		return nil, refuse("ResourceInUse", "You cannot delete an AutoScalingGroup while there are instances or pending Spot instance request(s) still in the group.")
 	}
 	return func() {
@@ -186,7 +198,7 @@ func (w *World) sources(in *node) ([]*TargetGroup, *fault) {
 	var targetGroups []*TargetGroup
 	for _, source := range in.get("TrafficSources").items() {
 		tg := w.TargetGroup(source.str("Identifier"))
-		if tg == nil || tg.ARN != source.str("Identifier") {
+		if tg == nil || tg.asSource()[0].text != source.str("Identifier") || tg.asSource()[1].text != source.str("Type") {
 			return nil, invalid("Provided Target Groups may not be valid. Please ensure they exist and try again.")
 		}
 		targetGroups = append(targetGroups, tg)
@@ -206,6 +218,9 @@ func attachSources(w *World, g *Group, in *node) (func(), *fault) {
 	leaving := func(tg *TargetGroup) bool { return g.attachment(tg) != nil && g.attachment(tg).removing }
 	if w.Unverified.Reattach == ReattachRefused && slices.ContainsFunc(targetGroups, leaving) {
 		failed = invalid("The traffic source is being removed from the group.")
+	}
+	if g.Refreshing {
+		failed = refuse("InstanceRefreshInProgress", "An Instance Refresh is already in progress and blocks the execution of this operation.")
 	}
 	return func() {
 		for _, tg := range targetGroups {
@@ -228,40 +243,6 @@ func detachSources(w *World, g *Group, in *node) (func(), *fault) {
 	}, failed
 }
 
-func putHook(_ *World, g *Group, in *node) (func(), *fault) {
-	hook := Hook{
-		Name: in.str("LifecycleHookName"), OnLaunch: in.str("LifecycleTransition") == launchingTransition,
-		Timeout: time.Duration(in.number("HeartbeatTimeout", 3600)) * time.Second, Continues: in.str("DefaultResult") == "CONTINUE",
-		extras: []*node{in.get("NotificationTargetARN"), in.get("RoleARN"), in.get("NotificationMetadata")},
-	}
-	if hook.Timeout < 30*time.Second || hook.Timeout > 2*time.Hour {
-		return nil, invalid("HeartbeatTimeout must be between 30 and 7200")
-	}
-	return func() {
-		if i := slices.IndexFunc(g.Hooks, func(h Hook) bool { return h.Name == hook.Name }); i >= 0 {
-			g.Hooks[i] = hook
-		} else {
-			g.Hooks = append(g.Hooks, hook)
-		}
-	}, nil
-}
-
-func deleteHook(w *World, g *Group, in *node) (func(), *fault) {
-	i := slices.IndexFunc(g.Hooks, func(h Hook) bool { return h.Name == in.str("LifecycleHookName") })
-	if i < 0 {
-		return nil, invalid("No Lifecycle Hook found with name %s for group %s", in.str("LifecycleHookName"), g.Name)
-	}
-	return func() {
-		onLaunch := g.Hooks[i].OnLaunch
-		g.Hooks = slices.Delete(g.Hooks, i, i+1)
-		for _, instance := range g.Instances {
-			if onLaunch && instance.Lifecycle == pendingWait {
-				w.abandonLaunch(instance, "ABANDON Result")
-			}
-		}
-	}, nil
-}
-
 func setProtection(_ *World, g *Group, in *node) (func(), *fault) {
 	ids := in.strs("InstanceIds")
 	if len(ids) > 50 {
@@ -273,6 +254,9 @@ func setProtection(_ *World, g *Group, in *node) (func(), *fault) {
 		if instance == nil {
 			return nil, invalid("The instance %s is not part of Auto Scaling group %s.", id, g.Name)
 		}
+		if instance.Lifecycle != inService && instance.Lifecycle != standby {
+			return nil, invalid("The instance %s is not in InService or EnteringStandby or Standby.", id)
+		}
 		instances = append(instances, instance)
 	}
 	return func() {
@@ -280,20 +264,6 @@ func setProtection(_ *World, g *Group, in *node) (func(), *fault) {
 			instance.Protected = in.str("ProtectedFromScaleIn") == "true"
 		}
 	}, nil
-}
-
-func resumeProcesses(_ *World, g *Group, in *node) (func(), *fault) {
-	names := in.strs("ScalingProcesses")
-	return func() {
-		g.Suspended = slices.DeleteFunc(g.Suspended, func(name string) bool { return len(names) == 0 || slices.Contains(names, name) })
-	}, nil
-}
-
-func deleteWarmPool(_ *World, g *Group, _ *node) (func(), *fault) {
-	if !g.WarmPool {
-		return nil, invalid("No warm pool found for Auto Scaling group %s", g.Name)
-	}
-	return func() { g.WarmPool = false }, nil
 }
 
 func putTags(w *World, in *node) ([]*node, *fault) {

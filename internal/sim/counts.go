@@ -7,11 +7,12 @@ type Counts struct {
 	Groups    []string `json:"groups"`
 	Instances int      `json:"instances"`
 	Templates int      `json:"templates"`
+	Alarms    int      `json:"alarms"`
 }
 
 // Counts counts them now.
 func (w *World) Counts() Counts {
-	counts := Counts{Requests: w.Requests, Failed: w.Requests.Failed(), Groups: []string{}, Templates: len(w.Templates)}
+	counts := Counts{Requests: w.Requests, Failed: w.Requests.Failed(), Groups: []string{}, Templates: len(w.Templates), Alarms: len(w.Alarms)}
 	for _, g := range w.Groups {
 		counts.Groups = append(counts.Groups, g.Name)
 		counts.Instances += len(g.Instances)

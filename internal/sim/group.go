@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"bytes"
 	"fmt"
 	"maps"
 	"slices"
@@ -21,11 +20,20 @@ type Group struct {
 	Hooks     []Hook
 	Instances []*Instance
 	Suspended []string
-	WarmPool  bool
-	// Policies is how many scaling policies it has. They never fire.
-	Policies int
-	Deleting bool
+	// GaveUp says that AWS itself, and not a user, suspended Launch.
+	GaveUp     bool
+	Metrics    []string
+	Schedule   []*ScheduledAction
+	Refreshing bool
+	// LaunchConfiguration, if set, is described in place of the template.
+	LaunchConfiguration string
+	Deleting            bool
 
+	policies []*node
+	topics   map[string][]string
+	warmPool *node
+	// failing holds the places that a launch has failed in since all were last tried.
+	failing     []place
 	attachments []*attachment
 	// settings holds, as they were sent, the fields with no Go field above.
 	settings   *node
@@ -48,7 +56,8 @@ type Hook struct {
 	// Continues is the default result: CONTINUE, as opposed to ABANDON.
 	Continues bool
 
-	extras []*node
+	// Target is the ARN that it notifies, through Role.
+	Target, Role, Metadata string
 }
 
 type attachment struct {
@@ -65,18 +74,16 @@ func (w *World) Group(name string) *Group {
 // sizes, template, tags, hooks and the like from g. A setting is named by its
 // key in CreateAutoScalingGroup.
 func (w *World) AddGroup(g *Group, settings map[string]string, targetGroups ...*TargetGroup) *Group {
-	form := map[string][]string{"VPCZoneIdentifier": {strings.Join(Subnets, ",")}}
-	for key, value := range settings {
-		form[key] = []string{value}
-	}
-	w.insertGroup(g, parseQuery(form), targetGroups)
+	form := map[string]string{"VPCZoneIdentifier": "subnet-0000000a,subnet-0000000b"}
+	maps.Copy(form, settings)
+	w.insertGroup(g, parseForm(form), targetGroups)
 	g.Created = w.now.Add(-24 * time.Hour)
 	for g.capacity() < g.Desired {
-		instance, _ := w.newInstance(g)
+		instance := w.newInstance(g, w.places(g)[0])
 		instance.Lifecycle, instance.inService, instance.appStarts = inService, g.Created, g.Created
 		for _, tg := range targetGroups {
 			t := w.register(tg, instance)
-			for range tg.UnhealthyThreshold {
+			for range max(tg.UnhealthyThreshold, tg.HealthyThreshold) {
 				w.checkTarget(tg, t)
 			}
 		}
@@ -88,7 +95,9 @@ func (w *World) insertGroup(g *Group, settings *node, targetGroups []*TargetGrou
 	g.Created = w.now
 	g.ARN = fmt.Sprintf("arn:aws:autoscaling:%s:%s:autoScalingGroup:%s:autoScalingGroupName/%s", Region, Account, w.newID(""), g.Name)
 	g.settings = branch("", leaf("DefaultCooldown", 300), leaf("HealthCheckType", "EC2"), leaf("HealthCheckGracePeriod", 0),
-		leaf("NewInstancesProtectedFromScaleIn", false), branch("TerminationPolicies", leaf("1", "Default")), leaf("DeletionProtection", "none"))
+		leaf("NewInstancesProtectedFromScaleIn", false), branch("TerminationPolicies", leaf("1", "Default")), leaf("DeletionProtection", "none"),
+		leaf("ServiceLinkedRoleARN", roleARN("aws-service-role/autoscaling.amazonaws.com/AWSServiceRoleForAutoScaling")))
+	g.topics = map[string][]string{}
 	g.keepSettings(settings)
 	if g.Tags == nil {
 		g.Tags = map[string]Tag{}
@@ -102,7 +111,7 @@ func (w *World) insertGroup(g *Group, settings *node, targetGroups []*TargetGrou
 var keptAsSent = []string{
 	"AvailabilityZoneDistribution", "AvailabilityZoneImpairmentPolicy", "CapacityRebalance", "CapacityReservationSpecification",
 	"Context", "DefaultCooldown", "DefaultInstanceWarmup", "DeletionProtection", "DesiredCapacityType", "HealthCheckGracePeriod",
-	"HealthCheckType", "InstanceLifecyclePolicy", "InstanceMaintenancePolicy", "LoadBalancerNames", "MaxInstanceLifetime",
+	"HealthCheckType", "InstanceLifecyclePolicy", "InstanceMaintenancePolicy", "MaxInstanceLifetime",
 	"MixedInstancesPolicy", "NewInstancesProtectedFromScaleIn", "Operator", "PlacementGroup", "ServiceLinkedRoleARN",
 	"TerminationPolicies", "VPCZoneIdentifier",
 }
@@ -119,29 +128,8 @@ func (g *Group) keepSettings(in *node) {
 	}
 }
 
-// Settings is a text of everything about the group but its identity, its
-// template, its desired capacity and its instances, for comparing.
-func (g *Group) Settings() string {
-	var out bytes.Buffer
-	for _, name := range keptAsSent {
-		if n := g.settings.get(name); n != nil {
-			n.write(&out, "member")
-		}
-	}
-	fmt.Fprintf(&out, " min=%d max=%d", g.Min, g.Max)
-	for _, key := range slices.Sorted(maps.Keys(g.Tags)) {
-		if !strings.HasPrefix(key, "cutover:") && !strings.HasPrefix(key, "aws:") {
-			fmt.Fprintf(&out, " tag:%s=%v", key, g.Tags[key])
-		}
-	}
-	for _, hook := range g.Hooks {
-		fmt.Fprintf(&out, " hook:%s/%t/%s/%t", hook.Name, hook.OnLaunch, hook.Timeout, hook.Continues)
-	}
-	for _, tg := range g.TargetGroups() {
-		out.WriteString(" in:" + tg.Name)
-	}
-	return out.String()
-}
+// Set changes one of the settings that have no Go field.
+func (g *Group) Set(name, value string) { g.keepSettings(branch("", leaf(name, value))) }
 
 // TargetGroups returns those that the group is attached to and not leaving, by name.
 func (g *Group) TargetGroups() []*TargetGroup {
@@ -207,7 +195,7 @@ func (w *World) detach(g *Group, a *attachment) {
 // ForceDelete deletes the group and its instances, with no termination hook.
 func (w *World) ForceDelete(g *Group) {
 	w.tell(Happening{Kind: GroupDeleting, Group: g, Force: true})
-	g.Deleting, g.WarmPool = true, false
+	g.Deleting, g.warmPool = true, nil
 	g.Min, g.Desired, g.Max = 0, 0, 0
 	for _, instance := range g.Instances {
 		if instance.Ended {
@@ -253,12 +241,13 @@ func (w *World) reconcile(g *Group) {
 	})
 	if g.Deleting && len(g.Instances) == 0 && slices.Contains(w.Groups, g) {
 		w.tell(Happening{Kind: GroupGone, Group: g})
+		w.dropAlarmActions(g)
 		w.Groups = slices.DeleteFunc(w.Groups, func(other *Group) bool { return other == g })
 	}
 }
 
 func (w *World) replaceUnhealthy(g *Group) {
-	if !strings.Contains(g.settings.str("HealthCheckType"), "ELB") {
+	if !strings.Contains(g.settings.str("HealthCheckType"), "ELB") || slices.Contains(g.Suspended, "ReplaceUnhealthy") {
 		return
 	}
 	grace := time.Duration(g.settings.number("HealthCheckGracePeriod", 0)) * time.Second

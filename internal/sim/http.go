@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,10 +40,24 @@ type queryAPI struct {
 
 // queryAPIs goes by the Version parameter, since one endpoint serves them all.
 var queryAPIs = map[string]queryAPI{
-	"2011-01-01": {"autoscaling", "Throttling", autoScalingActions},
-	"2015-12-01": {"elbv2", "ThrottlingException", balancerActions},
-	"2016-11-15": {"ec2", "RequestLimitExceeded", ec2Actions},
+	"2011-01-01": {"autoscaling", "Throttling", joined(groupActions, fittingActions)},
+	"2015-12-01": {"elasticloadbalancing", "ThrottlingException", balancerActions},
+	"2012-06-01": {"elasticloadbalancing", "Throttling", classicActions},
+	"2016-11-15": {"ec2", "RequestLimitExceeded", joined(templateActions, inventoryActions, instanceActions)},
+	"2010-05-08": {"iam", "Throttling", iamActions},
 	"2011-06-15": {"sts", "Throttling", stsActions},
+}
+
+func joined(tables ...map[string]queryAction) map[string]queryAction {
+	all := map[string]queryAction{}
+	for _, table := range tables {
+		maps.Copy(all, table)
+	}
+	return all
+}
+
+func unknownCall(code, action string) *fault {
+	return refuse(code, "The simulator has only the calls that cutover makes, and %q is not one.", action)
 }
 
 const largestRequest = 1 << 20
@@ -53,15 +69,18 @@ type Call struct {
 	Store bool
 }
 
-// Writes reports whether the call can change anything.
+// Writes reports whether the call can change anything. RunInstances is only ever a dry run.
 func (c Call) Writes() bool {
-	return !slices.ContainsFunc([]string{"Describe", "Get", "Query", "Scan", "Assume"}, func(verb string) bool { return strings.HasPrefix(c.Action, verb) })
+	return !slices.ContainsFunc([]string{"Describe", "Get", "Query", "Scan", "Assume", "List", "RunInstances"}, func(verb string) bool { return strings.HasPrefix(c.Action, verb) })
 }
 
 // CallOf reads a request's action from its headers or body.
-func CallOf(header http.Header, body []byte) Call {
-	if _, action, isJSON := strings.Cut(header.Get("X-Amz-Target"), "."); isJSON {
-		return Call{Action: action, Store: true}
+func CallOf(r *http.Request, body []byte) Call {
+	if service, action, isJSON := strings.Cut(r.Header.Get("X-Amz-Target"), "."); isJSON {
+		return Call{Action: action, Store: strings.HasPrefix(service, "DynamoDB")}
+	}
+	if isCBOR(r) {
+		return Call{Action: path.Base(r.URL.Path)}
 	}
 	for pair := range bytes.SplitSeq(body, []byte("&")) {
 		if action, found := bytes.CutPrefix(pair, []byte("Action=")); found {
@@ -70,6 +89,8 @@ func CallOf(header http.Header, body []byte) Call {
 	}
 	return Call{}
 }
+
+func isCBOR(r *http.Request) bool { return r.Header.Get("Smithy-Protocol") == "rpc-v2-cbor" }
 
 // ServeHTTP answers one call, at the world's present time.
 func (w *World) ServeHTTP(out http.ResponseWriter, r *http.Request) {
@@ -81,9 +102,15 @@ func (w *World) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 	w.mu.Lock()
 	w.caller = r.Header.Get(CallerHeader)
 	serve, contentType := w.serveQuery, "text/xml"
-	call := CallOf(r.Header, body)
-	if call.Store {
+	call := CallOf(r, body)
+	switch {
+	case call.Store:
 		serve, contentType = w.serveDynamoDB, "application/x-amz-json-1.0"
+	case isCBOR(r):
+		serve, contentType = w.serveCloudWatch, "application/cbor"
+		out.Header().Set("Smithy-Protocol", "rpc-v2-cbor")
+	case r.Header.Get("X-Amz-Target") != "":
+		serve, contentType = w.serveQuotas, "application/x-amz-json-1.1"
 	}
 	status, reply := serve(call.Action, body)
 	w.caller = ""
@@ -102,9 +129,12 @@ func (w *World) serveQuery(action string, body []byte) (int, []byte) {
 	var result []*node
 	var failed *fault
 	if handle, known := api.actions[action]; !known {
-		failed = refuse("InvalidAction", "The simulator has only the calls that cutover makes, and %q is not one.", action)
+		failed = unknownCall("InvalidAction", action)
 	} else if failed = w.interfere(api.name, api.throttle, action, form); failed == nil {
-		result, failed = handle(w, parseQuery(form))
+		in := parseQuery(form)
+		if failed = w.authorizeQuery(api.name, action, in); failed == nil {
+			result, failed = handle(w, in)
+		}
 	}
 	status, itemName, reply := http.StatusOK, "member", branch(action+"Response", branch(action+"Result", result...))
 	if api.name == "ec2" {

@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"fmt"
 	"slices"
 	"time"
 )
@@ -25,8 +24,14 @@ type Image struct {
 	Broken bool
 	// FailsIn names a target group whose checks alone it fails.
 	FailsIn string
-	// LaunchError, if set, is why every launch of it fails.
-	LaunchError string
+	// LaunchError, if set, is why its launches fail: all, or the first Times.
+	// With Late, the instance starts and the activity is then cancelled.
+	LaunchError         string
+	Times               int
+	Late                bool
+	Architecture, State string
+	// Console is what it prints after the usual lines.
+	Console string
 }
 
 // Instance is an EC2 instance in a group.
@@ -44,8 +49,9 @@ type Instance struct {
 	// Ended says that it has been shut down. Its group lists it a little longer.
 	Ended bool
 
+	place
 	template             *Template
-	version, units       int
+	version              int
 	failsIn              string
 	appStarts, inService time.Time
 	condemned, skipHooks bool
@@ -82,51 +88,6 @@ func (i *Instance) counts() bool {
 }
 
 func (w *World) works(i *Instance) bool { return !i.Broken && !i.Ended && !w.now.Before(i.appStarts) }
-
-// newInstance resolves the version and the image now, as each launch does.
-func (w *World) newInstance(g *Group) (instance *Instance, failure string) {
-	version := g.Template.resolve(g.Version)
-	if g.Template.deleted {
-		return nil, fmt.Sprintf("The specified launch template, with template ID %s, does not exist.", g.Template.ID)
-	}
-	id := w.imageOf(g.Template, version)
-	image := w.Images[id]
-	switch {
-	case image == nil:
-		return nil, fmt.Sprintf("The AMI ID %s does not exist.", id)
-	case image.LaunchError != "":
-		return nil, image.LaunchError
-	}
-	instance = &Instance{
-		ID: w.newID("i-"), Group: g, Image: id, Lifecycle: pending, Broken: image.Broken, failsIn: image.FailsIn,
-		template: g.Template, version: version, appStarts: w.now.Add(image.Boot),
-		Protected: g.settings.str("NewInstancesProtectedFromScaleIn") == "true",
-		units:     g.settings.get("MixedInstancesPolicy", "LaunchTemplate", "Overrides", "1").number("WeightedCapacity", 1),
-	}
-	g.Instances = append(g.Instances, instance)
-	return instance, ""
-}
-
-func (w *World) launch(g *Group) {
-	instance, failure := w.newInstance(g)
-	if instance == nil {
-		w.recordActivity(g, "Failed", failure+" Launching EC2 instance failed.")
-		g.nextLaunch = w.now.Add(30 * time.Second)
-		return
-	}
-	w.recordActivity(g, "Successful", "")
-	w.After(w.Timing.Launch, func() {
-		if instance.Lifecycle == pending {
-			w.runLaunchHooks(instance)
-		}
-	})
-}
-
-func (w *World) recordActivity(g *Group, status, message string) {
-	g.activities = slices.Insert(g.activities[:min(len(g.activities), 200)], 0, member(
-		leaf("ActivityId", w.newID("")), leaf("AutoScalingGroupName", g.Name), leaf("Cause", "The desired capacity differs from the actual."),
-		leaf("StartTime", w.now), leaf("StatusCode", status), when(message != "", leaf("StatusMessage", message))))
-}
 
 func (g *Group) hook(onLaunch bool) *Hook {
 	if i := slices.IndexFunc(g.Hooks, func(h Hook) bool { return h.OnLaunch == onLaunch }); i >= 0 {
@@ -167,7 +128,9 @@ func (w *World) abandonLaunch(instance *Instance, why string) {
 func (w *World) putInService(instance *Instance) {
 	instance.Lifecycle, instance.inService = inService, w.now
 	for _, tg := range instance.Group.TargetGroups() {
-		w.register(tg, instance)
+		if !slices.Contains(instance.Group.Suspended, "AddToLoadBalancer") {
+			w.register(tg, instance)
+		}
 	}
 	w.reconcile(instance.Group)
 }
@@ -188,8 +151,10 @@ func (w *World) runTerminationHooks(instance *Instance) {
 	}
 	instance.Lifecycle = terminatingWait
 	wait, abandoned := hook.Timeout, !hook.Continues
-	if w.works(instance) && w.Timing.HookWork < wait {
-		wait, abandoned = w.Timing.HookWork, false
+	// A working instance sends heartbeats, for as long as AWS lets it.
+	if w.works(instance) {
+		wait = min(w.Timing.HookWork, 100*hook.Timeout, 48*time.Hour)
+		abandoned = abandoned && wait < w.Timing.HookWork
 	}
 	w.After(wait, func() {
 		switch {

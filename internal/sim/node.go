@@ -73,6 +73,28 @@ func parseQuery(form url.Values) *node {
 	return root
 }
 
+// parseForm is parseQuery for fields of which some may be left empty.
+func parseForm(fields map[string]string) *node {
+	form := url.Values{}
+	for key, value := range fields {
+		if value != "" {
+			form.Set(key, value)
+		}
+	}
+	return parseQuery(form)
+}
+
+func (n *node) String() string {
+	var out bytes.Buffer
+	n.write(&out, "member")
+	return out.String()
+}
+
+// without returns the children but for the named ones.
+func (n *node) without(names ...string) []*node {
+	return slices.DeleteFunc(slices.Clone(n.items()), func(child *node) bool { return slices.Contains(names, child.name) })
+}
+
 func (n *node) isItem() bool { return n.name != "" && n.name[0] >= '0' && n.name[0] <= '9' }
 
 // get follows a path. Like the other readers, it is safe on nil.

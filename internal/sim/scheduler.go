@@ -12,27 +12,52 @@ import (
 type Scheduler struct {
 	world     *World
 	processes []*Process
+	running   *Process
 }
 
 // NewScheduler returns a scheduler with no processes.
 func NewScheduler(w *World) *Scheduler { return &Scheduler{world: w} }
 
-// Process is a running function's clock.
+// Process is a running function's clock. What it runs Together shares it.
 type Process struct {
-	world  *World
+	world     *World
+	scheduler *Scheduler
+	// root is the process that Go made; it is the process itself, or an ancestor.
+	root   *Process
 	wake   time.Time
 	yield  func(struct{}) bool
 	resume func() (struct{}, bool)
 }
 
 // Go adds a process, which starts at the present instant.
-func (s *Scheduler) Go(run func(*Process)) {
-	p := &Process{world: s.world, wake: s.world.now}
+func (s *Scheduler) Go(run func(*Process)) { s.start(run) }
+
+func (s *Scheduler) start(run func(*Process)) *Process {
+	p := &Process{world: s.world, scheduler: s, wake: s.world.now}
+	p.root = p
 	p.resume, _ = iter.Pull(func(yield func(struct{}) bool) {
 		p.yield = yield
 		run(p)
 	})
 	s.processes = append(s.processes, p)
+	return p
+}
+
+// Together runs each function as a process of its own, and waits for all.
+func (p *Process) Together(functions ...func()) {
+	parent, left := p.scheduler.running, len(functions)
+	for _, f := range functions {
+		p.scheduler.start(func(*Process) {
+			f()
+			if left--; left == 0 {
+				parent.wake = p.world.now
+			}
+		}).root = p.root
+	}
+	for left > 0 {
+		parent.wake = p.world.now.Add(time.Hour)
+		parent.yield(struct{}{})
+	}
 }
 
 // Run returns when every process has. It calls watch, if there is one, after
@@ -46,6 +71,7 @@ func (s *Scheduler) Run(watch func(*World)) {
 			}
 			continue // it may have started or woken a process
 		}
+		s.running = next
 		if _, alive := next.resume(); !alive {
 			s.processes = slices.DeleteFunc(s.processes, func(p *Process) bool { return p == next })
 		}
@@ -58,14 +84,21 @@ func (p *Process) Now() time.Time { return p.world.now }
 // Sleep lets the world and the other processes run.
 func (p *Process) Sleep(ctx context.Context, d time.Duration) error {
 	if ctx.Err() == nil {
-		p.wake = p.world.now.Add(max(d, 0))
-		p.yield(struct{}{})
+		sleeper := p.scheduler.running
+		sleeper.wake = p.world.now.Add(max(d, 0))
+		sleeper.yield(struct{}{})
 	}
 	return ctx.Err()
 }
 
 // Wake cuts the process's sleep short.
-func (p *Process) Wake() { p.wake = p.world.now }
+func (p *Process) Wake() {
+	for _, other := range p.scheduler.processes {
+		if other.root == p {
+			other.wake = p.world.now
+		}
+	}
+}
 
 type deadlineKey struct{}
 

@@ -15,10 +15,20 @@ const (
 	unused    = "unused"
 )
 
-// TargetGroup is a target group, with the listener that forwards to it.
+// The kinds of balancer.
+const (
+	network = "network"
+	classic = "classic"
+)
+
+// TargetGroup is a target group with a balancer of its own, or a classic balancer.
 type TargetGroup struct {
 	Name               string        `arg:""`
 	ARN                string        `kong:"-"`
+	Kind               string        `default:"application" enum:"application,network,classic"`
+	Zonal              bool          `help:"Cross-zone balancing is off."`
+	Zones              string        `default:"abc" help:"The letters of the zones that its balancer is in."`
+	SilentDrain        bool          `help:"A classic balancer's description does not say that an instance is draining."`
 	Interval           time.Duration `default:"5s" help:"Between health checks."`
 	HealthyThreshold   int           `default:"2"`
 	UnhealthyThreshold int           `default:"2"`
@@ -32,7 +42,9 @@ type TargetGroup struct {
 	// lagging holds deregistered targets that routing has not yet left.
 	lagging []*Instance
 	open    bool
-	turn    int
+	// resolved holds, for each zone, until when clients know its address.
+	resolved map[string]time.Time
+	turn     int
 }
 
 type target struct {
@@ -59,6 +71,7 @@ func (r Requests) Failed() int { return r.Cut + r.Unrouted + r.Errors }
 // AddTargetGroup adds a copy of tg.
 func (w *World) AddTargetGroup(tg TargetGroup) *TargetGroup {
 	tg.ARN = fmt.Sprintf("arn:aws:elasticloadbalancing:%s:%s:targetgroup/%s/%s", Region, Account, tg.Name, w.newID("")[1:])
+	tg.resolved = map[string]time.Time{}
 	w.TargetGroups = append(w.TargetGroups, &tg)
 	return &tg
 }
@@ -84,7 +97,7 @@ func (w *World) register(tg *TargetGroup, instance *Instance) *target {
 	}
 	t := &target{instance: instance, state: initial, reason: "Elb.InitialHealthChecking"}
 	tg.targets = append(tg.targets, t)
-	if tg.NoListener {
+	if tg.NoListener || !slices.Contains(tg.zones(), instance.subnet.Zone) {
 		t.state, t.reason = unused, "Target.NotInUse"
 		return t
 	}
@@ -106,9 +119,10 @@ func (w *World) checkTarget(tg *TargetGroup, t *target) {
 	if t.state == unused {
 		return
 	}
-	if w.works(instance) && instance.failsIn != tg.Name {
+	admitted := w.admitsBalancers(instance)
+	if w.works(instance) && instance.failsIn != tg.Name && admitted {
 		t.streak = max(t.streak, 0) + 1
-		if t.state == initial || t.state == unhealthy && t.streak >= tg.HealthyThreshold {
+		if t.state == initial && tg.Kind != classic || t.state != healthy && t.streak >= tg.HealthyThreshold {
 			w.tell(Happening{Kind: TargetHealthy, Group: instance.Group, Instance: instance, TargetGroup: tg})
 			t.state, t.reason, instance.WasHealthy, tg.open = healthy, "", true, true
 		}
@@ -118,6 +132,9 @@ func (w *World) checkTarget(tg *TargetGroup, t *target) {
 		t.state, t.reason = unhealthy, "Target.ResponseCodeMismatch"
 		if w.now.Before(instance.appStarts) {
 			t.reason = "Target.FailedHealthChecks"
+		}
+		if !admitted {
+			t.reason = "Target.Timeout"
 		}
 	}
 }
@@ -140,7 +157,9 @@ func (w *World) deregister(tg *TargetGroup, instance *Instance) {
 }
 
 // FailsOpen reports whether too few targets are healthy, so that all get requests.
-func (tg *TargetGroup) FailsOpen() bool { return len(tg.inState(healthy)) < tg.MinHealthy }
+func (tg *TargetGroup) FailsOpen() bool {
+	return tg.Kind != classic && len(tg.inState(healthy)) < tg.MinHealthy
+}
 
 func (tg *TargetGroup) routable() []*Instance {
 	if tg.FailsOpen() {
@@ -171,8 +190,13 @@ func (w *World) sendRequests(tg *TargetGroup) {
 	for _, instance := range choices {
 		instance.inFlight = slices.DeleteFunc(instance.inFlight, func(t time.Time) bool { return !t.After(w.now) })
 	}
-	for range tg.Rate {
+	zones := w.resolve(tg)
+	for n := range tg.Rate {
 		w.Requests.Sent++
+		choices := choices
+		if len(zones) > 0 {
+			choices = slices.DeleteFunc(slices.Clone(choices), func(i *Instance) bool { return i.subnet.Zone != zones[n%len(zones)] })
+		}
 		if len(choices) == 0 {
 			w.Requests.Unrouted++
 			continue
@@ -189,4 +213,24 @@ func (w *World) sendRequests(tg *TargetGroup) {
 			instance.inFlight = append(instance.inFlight, w.now.Add(tg.Lasting))
 		}
 	}
+}
+
+func (tg *TargetGroup) zones() []string {
+	var zones []string
+	for _, letter := range tg.Zones {
+		zones = append(zones, Region+string(letter))
+	}
+	return zones
+}
+
+// resolve returns the zones that clients send to when requests do not cross
+// zones. One with no healthy target leaves DNS, which clients notice a minute later.
+func (w *World) resolve(tg *TargetGroup) []string {
+	if !tg.Zonal {
+		return nil
+	}
+	for _, instance := range tg.inState(healthy) {
+		tg.resolved[instance.subnet.Zone] = w.now.Add(time.Minute)
+	}
+	return slices.DeleteFunc(tg.zones(), func(zone string) bool { return !w.now.Before(tg.resolved[zone]) })
 }

@@ -19,15 +19,26 @@ type Failure struct {
 // Fail adds a Failure.
 func (w *World) Fail(f Failure) { w.failures = append(w.failures, &f) }
 
+// Silence is the Code of a Failure whose calls get no answer at all.
+const Silence = "Silence"
+
+// Ignores reports whether a call is to get no answer. Only the caller's side can act that out.
+func (w *World) Ignores(action string) bool {
+	return slices.ContainsFunc(w.failures, func(f *Failure) bool { return f.Action == action && f.Code == Silence && w.now.Before(f.Until) })
+}
+
 // bucket is a rate limit that AWS publishes.
 type bucket struct {
 	tokens float64
 	filled time.Time
 }
 
-var rateLimits = map[string]struct{ burst, perSecond float64 }{"elbv2": {40, 10}, "ec2": {100, 20}}
+var rateLimits = map[string]struct{ burst, perSecond float64 }{"elasticloadbalancing": {40, 10}, "ec2": {100, 20}}
 
 func (w *World) interfere(api, throttleCode, action string, form url.Values) *fault {
+	if w.caller == Admin {
+		return nil
+	}
 	for _, f := range w.failures {
 		named := f.Action == action || f.Action == "ForceDelete" && action == "DeleteAutoScalingGroup" && form.Get("ForceDelete") == "true"
 		if named && (f.Times > 0 || w.now.Before(f.Until)) {
@@ -80,6 +91,9 @@ func (w *World) remember(key string, described *node) {
 
 // recall returns what a read shows: the present, or a time before a recent write.
 func (w *World) recall(key string, present func() *node) *node {
+	if w.caller == Admin {
+		return present()
+	}
 	views := slices.DeleteFunc(w.past[key], func(v pastView) bool { return !w.now.Before(v.until) })
 	if len(views) == 0 {
 		delete(w.past, key)
@@ -104,6 +118,7 @@ func (w *World) beforeWrite(name string, targetGroups []*TargetGroup) {
 	g := w.Group(name)
 	w.remember(groupKey+name, w.describeGroup(g))
 	w.remember(sourcesKey+name, describeSources(g))
+	w.remember(fittingsKey+name, w.describeFittings(g))
 	for _, tg := range targetGroups {
 		w.remember(healthKey+tg.ARN, describeTargets(tg))
 	}
@@ -112,6 +127,7 @@ func (w *World) beforeWrite(name string, targetGroups []*TargetGroup) {
 const (
 	groupKey    = "group/"
 	sourcesKey  = "sources/"
+	fittingsKey = "fittings/"
 	healthKey   = "health/"
 	templateKey = "template/"
 )

@@ -1,6 +1,6 @@
 // Package sim is a simulated AWS account: Auto Scaling, target groups, launch
-// templates, DynamoDB and STS, behind an http.Handler that speaks their wire
-// formats. It is as strict as AWS is documented to be, and imports nothing
+// templates, alarms, DynamoDB and what they lean on, behind an http.Handler that
+// speaks their wire formats. It is as strict as AWS is documented to be, and imports nothing
 // from the product.
 //
 // Only ServeHTTP and Do lock the world. Call anything else from Do, from an
@@ -20,9 +20,6 @@ const (
 	Account = "111122223333"
 	Region  = "us-east-1"
 )
-
-// Subnets are the subnets that exist.
-var Subnets = []string{"subnet-0000000a", "subnet-0000000b"}
 
 // Timing is how fast and how reliably the account works.
 type Timing struct {
@@ -84,6 +81,10 @@ type World struct {
 	Groups       []*Group
 	TargetGroups []*TargetGroup
 	Requests     Requests
+	Inventory
+	Alarms []*Alarm
+	// Allowed collects the IAM actions that a policy has been needed for.
+	Allowed map[string]bool
 
 	mu       sync.Mutex
 	now      time.Time
@@ -93,6 +94,8 @@ type World struct {
 	caller   string
 	tables   map[string]*table
 	failures []*Failure
+	policy   *policy
+	consoles map[string]*Instance
 	buckets  map[string]*bucket
 	past     map[string][]pastView
 }
@@ -101,7 +104,7 @@ type World struct {
 func New(start time.Time, timing Timing, seed uint64) *World {
 	w := &World{
 		Timing: timing, now: start, random: rand.New(rand.NewPCG(seed, 0)),
-		Images: map[string]*Image{}, Parameters: map[string]string{},
+		Images: map[string]*Image{}, Parameters: map[string]string{}, Inventory: newInventory(), Allowed: map[string]bool{}, consoles: map[string]*Instance{},
 		tables: map[string]*table{}, buckets: map[string]*bucket{}, past: map[string][]pastView{},
 	}
 	w.After(time.Second, w.everySecond)
@@ -125,6 +128,9 @@ const (
 	TargetHealthy         // Group, Instance, TargetGroup
 	HealthRead            // TargetGroup
 	TemplateDeleting      // Template
+	CallDenied            // Denied
+	AlarmDeleting         // Alarm
+	ScheduleDue           // Group, Action: whether or not the action can be carried out
 )
 
 // Happening is something that a checker or a story may care about.
@@ -136,6 +142,9 @@ type Happening struct {
 	Instance    *Instance
 	TargetGroup *TargetGroup
 	Template    *Template
+	Alarm       *Alarm
+	Denied      string
+	Action      *ScheduledAction
 	Force       bool
 }
 
@@ -182,6 +191,7 @@ func (w *World) step(limit time.Time) bool {
 func (w *World) everySecond() {
 	w.After(time.Second, w.everySecond)
 	for _, g := range append([]*Group(nil), w.Groups...) {
+		w.runSchedule(g)
 		w.replaceUnhealthy(g)
 		w.reconcile(g)
 	}

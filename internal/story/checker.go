@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cutover/cutover/internal/command"
 	"github.com/cutover/cutover/internal/sim"
 )
 
@@ -20,6 +21,8 @@ type checker struct {
 	service    string
 	handedOver []string
 	destroying bool
+	// planned is the flags of the latest plan.
+	planned command.Deploy
 	// stuck is set while a person is needed.
 	stuck bool
 
@@ -39,7 +42,7 @@ type checker struct {
 	releaseID   string
 
 	// before holds each group's settings from before the present release.
-	before map[*sim.Group]string
+	before map[*sim.Group]map[string]string
 	// These are the story's own doing, and excuse what follows from them.
 	vandalized                                       []*sim.Group
 	instancesDied, ownerActed, lateWrite, lostRecord bool
@@ -91,6 +94,7 @@ func (c *checker) observe(h sim.Happening) {
 	switch h.Kind {
 	case sim.SecondPassed:
 		c.checkRequests()
+		c.checkScalingOut()
 	case sim.HealthRead:
 		c.checkGap()
 		c.lastRead = c.world.Now()
@@ -118,6 +122,14 @@ func (c *checker) observe(h sim.Happening) {
 		}
 	case sim.InstanceEnding:
 		c.checkEnd(h)
+	case sim.ScheduleDue:
+		c.expectScheduled(h)
+	case sim.AlarmDeleting:
+		if !strings.HasPrefix(h.Alarm.Name, "cutover/"+c.service+"-v") {
+			c.broken(4, "cutover deleted the alarm %s, which is not its own", h.Alarm.Name)
+		}
+	case sim.CallDenied:
+		c.report("the policy of `cutover iam` does not allow %s", h.Denied)
 	case sim.GroupCreated, sim.GroupGone, sim.TargetHealthy:
 	}
 }
@@ -174,6 +186,9 @@ func (c *checker) checkGivingUp(g *sim.Group, targetGroups []*sim.TargetGroup) {
 	if needed := max(c.neededAt(c.world.Now().Add(-unseen)), 1); g != c.green && c.proven < needed {
 		c.broken(1, "%s was given up when green had reached %d healthy of the %d needed", g.Name, c.proven, needed)
 	}
+	if g != c.green && c.greenExists() && len(c.detachedFrom[g]) == 0 && g.Max > 0 {
+		c.checkCopied(g)
+	}
 	for _, tg := range targetGroups {
 		healthy := tg.HealthyInstances()
 		shared := slices.ContainsFunc(c.world.Groups, func(other *sim.Group) bool {
@@ -198,6 +213,8 @@ func (c *checker) checkForce(g *sim.Group) {
 func (c *checker) checkEnd(h sim.Happening) {
 	instance := h.Instance
 	switch {
+	case h.Force && len(h.Group.TargetGroups())+len(c.detachedFrom[h.Group]) == 0 && !slices.Contains(c.vandalized, h.Group):
+		c.broken(2, "the worker %s ended without its termination hook", instance.ID)
 	case !instance.Served && !instance.WasHealthy, slices.Contains(c.vandalized, h.Group):
 	case c.world.InUse(instance) || c.world.Registered(instance):
 		c.broken(2, "%s of %s ended before it had drained", instance.ID, h.Group.Name)
@@ -253,8 +270,12 @@ func (c *checker) itemStored(caller string, request []byte) {
 	if _, known := c.leaseOwners[c.lease.Owner]; !known {
 		c.leaseOwners[c.lease.Owner] = caller
 	}
-	if strings.Contains(put.Item.Document.S, sim.UserData) {
-		c.report("a template's user data was stored in a record")
+	c.checkNoSecretIn("a record", put.Item.Document.S)
+}
+
+func (c *checker) checkNoSecretIn(what, text string) {
+	if strings.Contains(text, sim.UserData) || strings.Contains(text, sim.ConsoleSecret) {
+		c.report("a secret was stored in %s", what)
 	}
 }
 
@@ -271,6 +292,12 @@ func (c *checker) writeSent(ctx context.Context, caller, action string) {
 func (c *checker) ownerChanged(g *sim.Group) {
 	c.ownerActed = true
 	delete(c.before, g)
+}
+
+func (c *checker) ownerChangedDuringRelease(g *sim.Group) {
+	if c.before != nil {
+		c.ownerChanged(g)
+	}
 }
 
 func (c *checker) recordLost() { c.lostRecord = true }

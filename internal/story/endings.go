@@ -3,6 +3,7 @@ package story
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/cutover/cutover"
 	"github.com/cutover/cutover/internal/command"
@@ -16,21 +17,17 @@ func (c *checker) commandBegan(line commandLine) {
 	switch v := line.(type) {
 	case *runDeploy:
 		c.service, c.handedOver = v.Service, append(c.handedOver, v.From)
+	case *runPlan:
+		c.planned = v.Deploy
+		return
+	case *runApply:
+		c.service, c.handedOver = c.planned.Service, append(c.handedOver, c.planned.From)
 	case *runDestroy:
 		c.service = v.Service
 	}
 	c.rememberSettings()
 	if _, isDestroy := line.(*runDestroy); isDestroy {
 		c.destroying = true
-	}
-}
-
-func (c *checker) rememberSettings() {
-	if c.before == nil {
-		c.before = map[*sim.Group]string{}
-		for _, g := range c.world.Groups {
-			c.before[g] = g.Settings()
-		}
 	}
 }
 
@@ -41,7 +38,13 @@ func (c *checker) commandEnded(line commandLine, release *cutover.Release, exit 
 	if isDestroy && (exit == command.Busy || exit == command.Refused) {
 		c.destroying = false
 	}
+	_, isPlan := line.(*runPlan)
 	switch {
+	case isPlan:
+		return
+	case exit == command.Refused && c.green == nil:
+		c.before = nil // the story may change the group before its next command
+		return
 	case exit == command.NeedsPerson:
 		c.stuck = true
 		if release != nil && release.State == orchestrator.StateNeedsPerson && (release.Trouble == "" || len(release.Advice) == 0) {
@@ -56,9 +59,11 @@ func (c *checker) commandEnded(line commandLine, release *cutover.Release, exit 
 		c.checkNothingBut(nil)
 	case isDeploy:
 		c.checkLive(line.(*runDeploy).Deploy, release)
+	case release == nil:
+		c.checkLive(c.planned, nil)
 	default:
 		spec := release.Spec
-		c.checkLive(command.Deploy{AMI: spec.AMI, LaunchTemplate: spec.LaunchTemplate}, release)
+		c.checkLive(command.Deploy{Settings: command.Settings{AMI: spec.AMI, LaunchTemplate: spec.LaunchTemplate}}, release)
 	}
 	c.before, c.stuck, c.lostRecord = nil, false, false
 	if isDeploy {
@@ -89,8 +94,11 @@ func (c *checker) checkLive(asked command.Deploy, release *cutover.Release) {
 		return
 	}
 	for blue, settings := range c.before {
-		if blue.Name == release.Plan.Blue && settings != live.Settings() {
-			c.broken(3, "%s has other settings than %s had:\n  %s\n  %s", live.Name, blue.Name, live.Settings(), settings)
+		if blue.Name != release.Plan.Blue {
+			continue
+		}
+		if differences := differ(settings, c.world.Settings(live), fellBack(blue) || fellBack(live)); differences != "" {
+			c.broken(3, "%s has other settings than %s had:%s", live.Name, blue.Name, differences)
 		}
 	}
 }
@@ -102,8 +110,8 @@ func (c *checker) checkRolledBack() {
 	var blue *sim.Group
 	for _, g := range c.ourGroups() {
 		settings, existed := c.before[g]
-		if existed && settings != g.Settings() {
-			c.broken(3, "%s was not put back as it was:\n  %s\n  %s", g.Name, g.Settings(), settings)
+		if differences := differ(settings, c.world.Settings(g), false); existed && differences != "" {
+			c.broken(3, "%s was not put back as it was:%s", g.Name, differences)
 		}
 		if blue == nil && (existed || c.ownerActed) {
 			blue = g
@@ -121,6 +129,11 @@ func (c *checker) checkNothingBut(kept *sim.Group) {
 	for _, g := range c.ourGroups() {
 		if _, tagged := g.Tags[serviceTag]; g != kept && (tagged || c.wasTakenOver(g)) {
 			c.broken(3, "group %s was left behind", g.Name)
+		}
+	}
+	for _, alarm := range c.world.Alarms {
+		if strings.HasPrefix(alarm.Name, "cutover/"+c.service+"-v") && (kept == nil || !strings.HasPrefix(alarm.Name, "cutover/"+kept.Name+"/")) {
+			c.broken(3, "alarm %s was left behind", alarm.Name)
 		}
 	}
 	for _, template := range c.world.Templates {

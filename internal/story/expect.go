@@ -1,6 +1,7 @@
 package story
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,6 +18,7 @@ type expectations struct {
 	Groups         expectGroups     `cmd:""`
 	Group          expectGroup      `cmd:""`
 	Templates      expectTemplates  `cmd:""`
+	Alarms         expectAlarms     `cmd:""`
 	FailedRequests expectFailed     `cmd:""`
 	Calls          expectCalls      `cmd:""`
 	Took           expectTook       `cmd:""`
@@ -86,10 +88,11 @@ func (v *expectSecondExit) act(s *stage) error {
 type expectOutput struct {
 	expecting
 	Text string `arg:""`
+	Not  bool
 }
 
 func (v *expectOutput) act(s *stage) error {
-	if !strings.Contains(strings.Join(s.last.output, "\n"), v.Text) {
+	if strings.Contains(strings.Join(s.last.output, "\n"), v.Text) == v.Not {
 		return fmt.Errorf("it ended with: %s", s.last.lastWords())
 	}
 	return nil
@@ -105,7 +108,7 @@ func (v *expectGroups) act(s *stage) error {
 	for _, g := range s.world.Groups {
 		names = append(names, g.Name)
 	}
-	return compare(fmt.Sprint(slices.Sorted(slices.Values(names))), fmt.Sprint(slices.Sorted(slices.Values(v.Names))))
+	return sameNames(names, v.Names)
 }
 
 type expectGroup struct {
@@ -115,6 +118,8 @@ type expectGroup struct {
 	Version  string
 	Capacity string
 	Healthy  *int
+	Subnets  string
+	Types    string `help:"Of its mixed instances policy, or none."`
 }
 
 func (v *expectGroup) act(s *stage) error {
@@ -131,6 +136,9 @@ func (v *expectGroup) act(s *stage) error {
 		}
 		check("the version", g.Version, v.Version)
 		check("the capacity", fmt.Sprintf("%d:%d:%d", g.Min, g.Desired, g.Max), v.Capacity)
+		subnets, types := g.Placement()
+		check("the subnets", strings.Join(subnets, ","), v.Subnets)
+		check("the types", cmp.Or(strings.Join(types, ","), "none"), v.Types)
 		if v.Healthy != nil {
 			check("the healthy capacity", fmt.Sprint(g.Healthy(g.TargetGroups())), fmt.Sprint(*v.Healthy))
 		}
@@ -153,6 +161,26 @@ func (v *expectTemplates) act(s *stage) error {
 		versions += template.Versions()
 	}
 	return compare([2]int{len(s.world.Templates), versions}, [2]int{v.Count, v.Versions})
+}
+
+// expectAlarms leaves out those of target tracking.
+type expectAlarms struct {
+	expecting
+	Names []string `arg:"" optional:""`
+}
+
+func (v *expectAlarms) act(s *stage) error {
+	var names []string
+	for _, alarm := range s.world.Alarms {
+		if !strings.HasPrefix(alarm.Name, "TargetTracking-") {
+			names = append(names, alarm.Name)
+		}
+	}
+	return sameNames(names, v.Names)
+}
+
+func sameNames(got, want []string) error {
+	return compare(fmt.Sprint(slices.Sorted(slices.Values(got))), fmt.Sprint(slices.Sorted(slices.Values(want))))
 }
 
 type expectFailed struct {

@@ -2,6 +2,7 @@ package story
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -58,9 +59,15 @@ func (p *process) send(r *http.Request) (*http.Response, error) {
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	r.Header.Set(sim.CallerHeader, p.name)
-	call := sim.CallOf(r.Header, body)
+	call := sim.CallOf(r, body)
 	if err := ctx.Err(); err != nil {
 		return nil, err
+	}
+	if deadline, limited := sim.Deadline(ctx); s.world.Ignores(call.Action) {
+		if !limited {
+			deadline = s.world.Now().Add(10 * time.Second)
+		}
+		return nil, cmp.Or(p.clock.Sleep(ctx, deadline.Sub(s.world.Now())), context.DeadlineExceeded)
 	}
 	var fault *Fault
 	if call.Writes() {

@@ -76,12 +76,18 @@ type onGroup struct {
 }
 
 func (v onGroup) do(s *stage, f func(*sim.Group)) error {
+	return v.try(s, func(g *sim.Group) error {
+		f(g)
+		return nil
+	})
+}
+
+func (v onGroup) try(s *stage, f func(*sim.Group) error) error {
 	g := s.findGroup(v.Group)
 	if !slices.Contains(s.world.Groups, g) {
 		return fmt.Errorf("%w: %s", errNoGroup, v.Group)
 	}
-	f(g)
-	return nil
+	return f(g)
 }
 
 type wait struct {

@@ -10,6 +10,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/alecthomas/kong"
 )
@@ -17,12 +18,15 @@ import (
 // Largest is the size limit of a story, in bytes.
 const Largest = 64 << 10
 
-// Story is a parsed scenario. Playing it does not change it.
+// Story is a parsed scenario. It can be played many times, side by side.
 type Story struct {
 	Name string
 	// Title is the comment before its first line.
 	Title string
 	lines []line
+	// policy is worked out by the first play.
+	policy     []byte
+	policyOnce sync.Once
 }
 
 type line struct {
@@ -42,9 +46,19 @@ type grammar struct {
 	Template    addVersions    `cmd:""`
 	TargetGroup addTargetGroup `cmd:""`
 	Group       addGroup       `cmd:""`
+	Quotas      setQuotas      `cmd:""`
+	Addresses   setAddresses   `cmd:""`
+	Full        fillZones      `cmd:""`
+	Policy      addPolicy      `cmd:""`
+	Alarm       addAlarm       `cmd:""`
+	Schedule    addSchedule    `cmd:""`
+	Load        changeLoad     `cmd:""`
+	Set         changeSetting  `cmd:""`
 
 	Cutover struct {
 		Deploy  runDeploy  `cmd:""`
+		Plan    runPlan    `cmd:""`
+		Apply   runApply   `cmd:""`
 		Resume  runResume  `cmd:""`
 		Abort   runAbort   `cmd:""`
 		Destroy runDestroy `cmd:""`

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -14,53 +13,12 @@ import (
 	"github.com/cutover/cutover/cloud"
 	"github.com/cutover/cutover/cloud/awscloud"
 	"github.com/cutover/cutover/internal/command"
+	"github.com/cutover/cutover/internal/display"
 	"github.com/cutover/cutover/internal/sim"
 	"github.com/cutover/cutover/orchestrator"
 	"github.com/cutover/cutover/steps"
 	"github.com/cutover/cutover/store"
 )
-
-// commandLine is a line that runs cutover.
-type commandLine interface {
-	verb
-	run(context.Context, *cutover.Client) (*cutover.Release, error)
-}
-
-type onService struct {
-	Service string `arg:""`
-}
-
-type (
-	runDeploy  struct{ command.Deploy }
-	runResume  struct{ onService }
-	runAbort   struct{ onService }
-	runDestroy struct{ onService }
-)
-
-func (v *runDeploy) act(s *stage) error  { return s.runInForeground(v) }
-func (v *runResume) act(s *stage) error  { return s.runInForeground(v) }
-func (v *runAbort) act(s *stage) error   { return s.runInForeground(v) }
-func (v *runDestroy) act(s *stage) error { return s.runInForeground(v) }
-
-func (v *runDeploy) run(ctx context.Context, c *cutover.Client) (*cutover.Release, error) {
-	spec, err := v.Spec()
-	if err != nil {
-		return nil, err
-	}
-	return c.Deploy(ctx, spec)
-}
-
-func (v *runResume) run(ctx context.Context, c *cutover.Client) (*cutover.Release, error) {
-	return c.Resume(ctx, v.Service)
-}
-
-func (v *runAbort) run(ctx context.Context, c *cutover.Client) (*cutover.Release, error) {
-	return c.Abort(ctx, v.Service)
-}
-
-func (v *runDestroy) run(ctx context.Context, c *cutover.Client) (*cutover.Release, error) {
-	return c.Destroy(ctx, v.Service)
-}
 
 // exitKilled is what a shell reports after SIGKILL.
 const exitKilled = 137
@@ -168,7 +126,8 @@ func (s *stage) runOnce(clock *sim.Process, line commandLine, foreground bool) *
 		s.foreground = p
 	}
 	s.checker.commandBegan(line)
-	release, err := line.run(ctx, p.client(ctx, foreground))
+	s.noteNeeds(line)
+	release, err := line.run(ctx, s, p.client(ctx, foreground))
 	p.exit, p.ended = command.ExitCode(err), clock.Now()
 	if p.dead {
 		p.exit, err = exitKilled, errors.New("killed")
@@ -220,7 +179,10 @@ func (p *process) record(event cutover.Event) {
 	p.stage.Events = append(p.stage.Events, event)
 	p.beganRelease = p.beganRelease || event.Type == orchestrator.EventStarted
 	if event.Type == orchestrator.EventPlan {
-		p.output = slices.Concat(p.output, event.Plan.Notes, event.Plan.Warnings)
+		p.output = append(p.output, display.PlanText(event.Message, event.Plan))
+	}
+	if event.Evidence != nil {
+		p.output = append(p.output, display.EvidenceText(event.Evidence))
 	}
 	for _, advice := range event.Advice {
 		p.output = append(p.output, advice.Command)

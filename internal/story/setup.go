@@ -24,15 +24,53 @@ func (v *setTiming) act(s *stage) error {
 }
 
 type addImage struct {
-	ID          string        `arg:""`
-	Boot        time.Duration `default:"6s"`
-	Broken      bool
-	FailsIn     string
-	LaunchError string
+	ID           string        `arg:""`
+	Boot         time.Duration `default:"6s"`
+	Broken       bool
+	FailsIn      string
+	LaunchError  string
+	Times        int
+	Late         bool
+	Architecture string `default:"x86_64"`
+	State        string `default:"available"`
+	Console      string
 }
 
 func (v *addImage) act(s *stage) error {
-	s.world.Images[v.ID] = &sim.Image{Boot: v.Boot, Broken: v.Broken, FailsIn: v.FailsIn, LaunchError: v.LaunchError}
+	s.world.Images[v.ID] = &sim.Image{
+		Boot: v.Boot, Broken: v.Broken, FailsIn: v.FailsIn, LaunchError: v.LaunchError, Times: v.Times, Late: v.Late,
+		Architecture: v.Architecture, State: v.State, Console: v.Console,
+	}
+	return nil
+}
+
+type setQuotas struct{ sim.Quotas }
+
+func (v *setQuotas) act(s *stage) error {
+	s.world.Quotas = v.Quotas
+	return nil
+}
+
+type setAddresses struct {
+	Subnet string `arg:""`
+	Count  int    `arg:""`
+}
+
+func (v *setAddresses) act(s *stage) error {
+	subnet := s.world.Subnet(v.Subnet)
+	if subnet == nil {
+		return errors.New("the subnets are subnet-0000000a to subnet-0000000d")
+	}
+	subnet.Addresses = v.Count
+	return nil
+}
+
+type fillZones struct {
+	Zones []string `arg:"" optional:""`
+}
+
+func (v *fillZones) act(s *stage) error {
+	s.world.Full = v.Zones
 	return nil
 }
 
@@ -49,6 +87,7 @@ func (v *setParameter) act(s *stage) error {
 type addVersions struct {
 	Name   string   `arg:""`
 	Images []string `arg:""`
+	sim.Launch
 }
 
 func (v *addVersions) act(s *stage) error {
@@ -57,7 +96,7 @@ func (v *addVersions) act(s *stage) error {
 		template = s.world.AddTemplate(v.Name)
 	}
 	for _, image := range v.Images {
-		template.AddVersion(image)
+		template.AddVersion(image, v.Launch)
 	}
 	return nil
 }
@@ -65,7 +104,7 @@ func (v *addVersions) act(s *stage) error {
 type addTargetGroup struct{ sim.TargetGroup }
 
 func (v *addTargetGroup) act(s *stage) error {
-	if v.Interval < time.Second || v.Rate > 10_000 || v.UnhealthyThreshold < 1 || v.UnhealthyThreshold > 10 {
+	if v.Interval < time.Second || v.Rate > 10_000 || v.UnhealthyThreshold < 1 || max(v.UnhealthyThreshold, v.HealthyThreshold) > 10 {
 		return errors.New("give an --interval of 1s or more, a --rate of 10000 at most, and an --unhealthy-threshold of 1 to 10")
 	}
 	s.world.AddTargetGroup(v.TargetGroup)
@@ -73,26 +112,32 @@ func (v *addTargetGroup) act(s *stage) error {
 }
 
 type addGroup struct {
-	Name            string `arg:""`
-	Template        string `required:""`
-	Capacity        string `default:"1:2:6"`
-	TargetGroups    []string
-	Set             map[string]string
-	Tag             map[string]string
-	ExtraTags       int
-	LaunchHook      time.Duration
-	TerminationHook time.Duration
-	Suspended       []string
-	WarmPool        bool
-	Policies        int
+	Name                string `arg:""`
+	Template            string `required:""`
+	Capacity            string `default:"1:2:6"`
+	TargetGroups        []string
+	Set                 map[string]string
+	Tag                 map[string]string
+	ExtraTags           int
+	LaunchHook          time.Duration
+	TerminationHook     time.Duration
+	Suspended           []string
+	WarmPool            bool
+	Metrics             []string
+	Notify              []string
+	GaveUp              bool
+	Refreshing          bool
+	LaunchConfiguration string
 }
 
 const largestGroup = 2000
 
+var errTooLarge = fmt.Errorf("a simulated group holds %d instances at most", largestGroup)
+
 func parseCapacity(text string) (orchestrator.Capacity, error) {
 	capacity, err := orchestrator.ParseCapacity(text)
 	if err == nil && capacity.Max > largestGroup {
-		err = fmt.Errorf("a simulated group holds %d instances at most", largestGroup)
+		err = errTooLarge
 	}
 	return capacity, err
 }
@@ -106,7 +151,8 @@ func (v *addGroup) act(s *stage) error {
 	g := &sim.Group{
 		Name: v.Name, Min: capacity.Min, Desired: capacity.Desired, Max: capacity.Max,
 		Template: s.world.Template(name), Version: cmp.Or(version, "1"), Tags: map[string]sim.Tag{},
-		Suspended: append([]string(nil), v.Suspended...), WarmPool: v.WarmPool, Policies: min(v.Policies, 50),
+		Suspended: append([]string(nil), v.Suspended...), Metrics: v.Metrics,
+		GaveUp: v.GaveUp, Refreshing: v.Refreshing, LaunchConfiguration: v.LaunchConfiguration,
 	}
 	if g.Template == nil || !g.Template.HasVersion(g.Version) {
 		return fmt.Errorf("no template line before this one makes %s", v.Template)
@@ -124,7 +170,8 @@ func (v *addGroup) act(s *stage) error {
 		g.Hooks = append(g.Hooks, sim.Hook{Name: "warm-up", OnLaunch: true, Timeout: v.LaunchHook})
 	}
 	if v.TerminationHook > 0 {
-		g.Hooks = append(g.Hooks, sim.Hook{Name: "finish-work", Timeout: v.TerminationHook})
+		g.Hooks = append(g.Hooks, sim.Hook{Name: "finish-work", Timeout: v.TerminationHook,
+			Target: "arn:aws:sqs:" + sim.Region + ":" + sim.Account + ":hooks", Role: "arn:aws:iam::" + sim.Account + ":role/hooks", Metadata: "token=" + sim.ConsoleSecret})
 	}
 	var targetGroups []*sim.TargetGroup
 	for _, name := range v.TargetGroups {
@@ -134,7 +181,18 @@ func (v *addGroup) act(s *stage) error {
 		}
 		targetGroups = append(targetGroups, tg)
 	}
+	for id := range strings.SplitSeq(cmp.Or(v.Set["VPCZoneIdentifier"], "subnet-0000000a"), ",") {
+		if s.world.Subnet(id) == nil {
+			return fmt.Errorf("%s is none of subnet-0000000a to subnet-0000000d", id)
+		}
+	}
 	s.world.AddGroup(g, v.Set, targetGroups...)
+	for _, topic := range v.Notify {
+		g.Notify("arn:aws:sns:"+sim.Region+":"+sim.Account+":"+topic, "autoscaling:EC2_INSTANCE_LAUNCH", "autoscaling:EC2_INSTANCE_LAUNCH_ERROR")
+	}
+	if v.WarmPool {
+		g.AddWarmPool()
+	}
 	return nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cutover/cutover"
+	"github.com/cutover/cutover/internal/permit"
 	"github.com/cutover/cutover/internal/sim"
 	"github.com/cutover/cutover/orchestrator"
 )
@@ -65,6 +66,9 @@ type stage struct {
 	scheduler *sim.Scheduler
 	narrator  *sim.Process
 	checker   *checker
+	// scope is set during the play that finds the policy.
+	scope     *permit.Scope
+	savedPlan []byte
 
 	triggers         []*when
 	foreground, last *process
@@ -97,10 +101,22 @@ func (story *Story) Build(start time.Time) (*sim.World, error) {
 
 // Play runs the story in virtual time.
 func (story *Story) Play(ctx context.Context, options Options) Result {
+	if options.Tamper != nil {
+		return story.play(ctx, options, nil, nil) // so that the checker, and not a denial, stops a wrong write
+	}
+	return story.play(ctx, options, story.leastPolicy(), nil)
+}
+
+func (story *Story) play(ctx context.Context, options Options, policy []byte, scope *permit.Scope) Result {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	s := newStage(ctx, story, Start, options)
-	s.world.Observer = s.observe
+	s.world.Observer, s.scope = s.observe, scope
+	if policy != nil {
+		if err := s.world.Enforce(policy); err != nil {
+			s.report("the policy cannot be read: %v", err)
+		}
+	}
 	s.world.After(longest, func() {
 		s.report("the story was still running after %s", longest)
 		cancel()

@@ -27,12 +27,31 @@ func (w *World) AddTemplate(name string) *Template {
 	return t
 }
 
+// Launch is what a version sets beside its image.
+type Launch struct {
+	Type          string `default:"t3.micro"`
+	KeyPair       string
+	Profile       string
+	SecurityGroup string `default:"sg-0000000a"`
+	Interface     bool   `help:"Put the security group on a network interface."`
+	Device        string `default:"/dev/sdf" help:"The name of its second disk."`
+}
+
 // AddVersion adds a version with that image: an id, or resolve:ssm:PARAMETER.
-func (t *Template) AddVersion(image string) {
-	t.versions = append(t.versions, parseQuery(map[string][]string{
-		"ImageId": {image}, "InstanceType": {"t3.micro"}, "SecurityGroupId.1": {"sg-0000000a"}, "UserData": {UserData},
-		"BlockDeviceMapping.1.DeviceName": {"/dev/sdf"}, "BlockDeviceMapping.1.Ebs.SnapshotId": {"snap-0000000a"},
+func (t *Template) AddVersion(image string, launch Launch) {
+	securityGroup := "SecurityGroupId.1"
+	if launch.Interface {
+		securityGroup = "NetworkInterface.1.SecurityGroupId.1"
+	}
+	t.versions = append(t.versions, parseForm(map[string]string{
+		"ImageId": image, "InstanceType": launch.Type, securityGroup: launch.SecurityGroup, "UserData": UserData,
+		"KeyName": launch.KeyPair, "IamInstanceProfile.Name": launch.Profile,
+		"BlockDeviceMapping.1.DeviceName": launch.Device, "BlockDeviceMapping.1.Ebs.SnapshotId": "snap-0000000a",
 	}))
+}
+
+func securityGroupsOf(data *node) []string {
+	return append(data.strs("SecurityGroupId"), data.strs("NetworkInterface", "1", "SecurityGroupId")...)
 }
 
 // UserData is in every version that AddVersion makes. It stands for a secret.
@@ -116,13 +135,19 @@ func asResponse(n *node) *node {
 		name += "Set"
 	}
 	response := list(name, n.children, asResponse)
+	if groups := response.get("securityGroupIdSet"); groups != nil && n.isItem() {
+		groups.name = "groupSet" // a network interface's
+		for _, id := range groups.children {
+			id.name = "groupId"
+		}
+	}
 	response.text = n.text
 	return response
 }
 
 var templateName = regexp.MustCompile(`^[a-zA-Z0-9().\-/_]{3,128}$`)
 
-var ec2Actions = map[string]queryAction{
+var templateActions = map[string]queryAction{
 	"DescribeLaunchTemplates": func(w *World, in *node) ([]*node, *fault) {
 		if id, name := in.str("LaunchTemplateId", "1"), in.str("LaunchTemplateName", "1"); id+name != "" {
 			t, failed := w.visibleTemplate(id, name)
@@ -187,14 +212,6 @@ var ec2Actions = map[string]queryAction{
 		}
 		w.DeleteTemplate(t)
 		return []*node{describeTemplate("launchTemplate", t)}, nil
-	},
-
-	"DescribeImages": func(w *World, in *node) ([]*node, *fault) {
-		id := in.str("ImageId", "1")
-		if w.Images[id] == nil {
-			return nil, refuse("InvalidAMIID.NotFound", "The image id '[%s]' does not exist", id)
-		}
-		return []*node{branch("imagesSet", member(leaf("imageId", id), leaf("imageState", "available"), leaf("rootDeviceName", "/dev/xvda")))}, nil
 	},
 }
 

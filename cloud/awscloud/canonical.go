@@ -1,0 +1,104 @@
+package awscloud
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// fieldsOf returns the fields of an SDK structure that are set, as text. Two
+// structures that mean the same to AWS give the same texts.
+func fieldsOf[T any](structure *T) map[string]string {
+	var tree map[string]any
+	data, _ := json.Marshal(structure) // plain data
+	_ = json.Unmarshal(data, &tree)
+	fields := map[string]string{}
+	for name, value := range tree {
+		if text := textOf(value); text != "" {
+			fields[name] = text
+		}
+	}
+	return fields
+}
+
+// canonical is fieldsOf as one text.
+func canonical[T any](structure *T) string { return fmt.Sprint(fieldsOf(structure)) }
+
+// textOf leaves out what is empty: AWS returns an unset part in several ways.
+func textOf(value any) string {
+	var parts []string
+	brackets := "[%s]"
+	switch v := value.(type) {
+	case nil:
+	case map[string]any:
+		brackets = "{%s}"
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			if text := textOf(v[key]); text != "" {
+				parts = append(parts, key+": "+text)
+			}
+		}
+	case []any:
+		parts = convert(v, textOf)
+	default:
+		return fmt.Sprint(v)
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(brackets, strings.Join(parts, ", "))
+}
+
+// anyGroup stands for a group's own name in its fittings. No group can have it.
+const anyGroup = ":group:"
+
+// groupDimension matches the names of dimensions that hold a group. A queue or
+// a service may well share the group's name, so the value alone does not tell.
+const groupDimension = `(?i:auto[ _.-]?scaling|asg)[\w.-]*`
+
+var isGroupDimension = regexp.MustCompile(groupDimension)
+
+// repoint changes every dimension and expression in an SDK structure that names
+// one group to name another, and reports whether there was any.
+func repoint[T any](structure *T, from, to string) (found bool) {
+	inExpression := regexp.MustCompile(`(` + groupDimension + `[\s\\"'=:]+)` + regexp.QuoteMeta(from) + `($|[\s\\"',)}])`)
+	var walk func(reflect.Value)
+	walk = func(v reflect.Value) {
+		switch v.Kind() {
+		case reflect.Pointer, reflect.Interface:
+			walk(v.Elem())
+		case reflect.Slice:
+			for i := range v.Len() {
+				walk(v.Index(i))
+			}
+		case reflect.Struct:
+			if value := textField(v, "Value"); *value == from && isGroupDimension.MatchString(*textField(v, "Name")) {
+				*value, found = to, true
+			}
+			for _, expression := range []*string{textField(v, "Expression"), textField(v, "Query")} {
+				found = found || inExpression.MatchString(*expression)
+				*expression = inExpression.ReplaceAllString(*expression, "${1}"+strings.ReplaceAll(to, "$", "$$")+"${2}")
+			}
+			for field, value := range v.Fields() {
+				if field.IsExported() {
+					walk(value)
+				}
+			}
+		}
+	}
+	walk(reflect.ValueOf(structure))
+	return found
+}
+
+// textField returns a throwaway if the structure has no such text.
+func textField(structure reflect.Value, name string) *string {
+	if field := structure.FieldByName(name); field.IsValid() {
+		if text, _ := reflect.TypeAssert[*string](field); text != nil {
+			return text
+		}
+	}
+	return new(string)
+}

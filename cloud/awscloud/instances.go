@@ -1,0 +1,52 @@
+package awscloud
+
+import (
+	"context"
+	"encoding/base64"
+	"errors"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/internal/awscall"
+)
+
+type instances struct{ api *ec2.Client }
+
+const idsPerCall = 100
+
+func (i instances) Passing(ctx context.Context, ids []string) ([]string, error) {
+	passes := func(s *types.InstanceStatusSummary) bool { return s != nil && s.Status == types.SummaryStatusOk }
+	var passing []string
+	for batch := range slices.Chunk(ids, idsPerCall) {
+		out, err := i.api.DescribeInstanceStatus(ctx, &ec2.DescribeInstanceStatusInput{InstanceIds: batch})
+		if err != nil {
+			return nil, awscall.Explain(err, "read the status checks of instances")
+		}
+		for _, status := range out.InstanceStatuses {
+			if passes(status.InstanceStatus) && passes(status.SystemStatus) {
+				passing = append(passing, aws.ToString(status.InstanceId))
+			}
+		}
+	}
+	return passing, nil
+}
+
+func (i instances) Console(ctx context.Context, id string) (string, error) {
+	read := func(latest *bool) (*ec2.GetConsoleOutputOutput, error) {
+		out, err := i.api.GetConsoleOutput(ctx, &ec2.GetConsoleOutputInput{InstanceId: &id, Latest: latest})
+		return out, awscall.Explain(err, "read the console of %s", id)
+	}
+	out, err := read(new(true))
+	if errors.Is(err, cloud.ErrRejected) {
+		out, err = read(nil) // only Nitro has the latest
+	}
+	if err != nil {
+		return "", err
+	}
+	text, err := base64.StdEncoding.DecodeString(aws.ToString(out.Output))
+	return string(text), awscall.Explain(err, "decode the console of %s", id)
+}

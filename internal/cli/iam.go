@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"cmp"
+	"encoding/json"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/cutover/cutover"
+	"github.com/cutover/cutover/internal/command"
+	"github.com/cutover/cutover/internal/permit"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+type iamCommand struct {
+	Service  string   `arg:"" optional:"" help:"The service to read and to fit the policy to. Default: any service, with no call to AWS."`
+	Features []string `placeholder:"NAME" help:"The features to allow, beside those that the service is found to use. Default without a service: all."`
+	ReadOnly bool     `help:"Allow only plan, status and history."`
+
+	command.Settings `group:"With a service, the flags that its releases have:"`
+}
+
+func (iamCommand) Help() string {
+	return "The features are " + strings.Join(permit.Features, ", ") + `.
+
+Examples:
+  cutover iam
+  cutover iam --features target-groups,images
+  cutover iam web --from web-asg --ami ami-0123456789abcdef0`
+}
+
+func (c *iamCommand) run(s *session) error {
+	for _, feature := range c.Features {
+		if !slices.Contains(permit.Features, feature) {
+			return orchestrator.Refuse("--features has %q: choose from %s", feature, strings.Join(permit.Features, ", "))
+		}
+	}
+	scope := permit.Scope{Service: c.Service, Table: s.Table, Region: s.Region, Account: s.Account, ReadOnly: c.ReadOnly}
+	if c.Service == "" {
+		scope.Roles, scope.HandedOver = []string{"*"}, []string{cmp.Or(c.From, "*")}
+		if len(c.Features) == 0 {
+			scope.Features = permit.Features
+		}
+	} else {
+		c.Force = true
+		proposal, err := s.propose(command.Deploy{Service: c.Service, Settings: c.Settings}, func(cutover.Event) {})
+		if err != nil {
+			return orchestrator.Refuse("%w\nWithout a service, cutover iam reads nothing and prints the policy for any", err)
+		}
+		scope.Needs, scope.Region, scope.Account = proposal.Needs, proposal.Plan.Region, proposal.Plan.Account
+	}
+	scope.Features = slices.Concat(scope.Features, c.Features)
+	encoder := json.NewEncoder(os.Stdout)
+	if !s.JSON {
+		encoder.SetIndent("", "  ")
+	}
+	return encoder.Encode(permit.For(scope))
+}

@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"os"
+
+	"github.com/cutover/cutover"
+	"github.com/cutover/cutover/internal/command"
+	"github.com/cutover/cutover/internal/display"
+	"github.com/cutover/cutover/internal/planfile"
+	"github.com/cutover/cutover/internal/shell"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+type planCommand struct {
+	command.Deploy
+	Out    string `placeholder:"FILE" help:"Save the plan for apply, with the image and the template's version resolved."`
+	Format string `default:"text" enum:"text,json,markdown" help:"How to print it: text, json or markdown."`
+}
+
+func (planCommand) Help() string {
+	return `It runs preflight and changes nothing. It exits 2 if deploy would refuse.
+
+Examples:
+  cutover plan web --ami ami-0123456789abcdef0
+  cutover plan web --launch-template web --out web.plan --format markdown`
+}
+
+// propose is the part of plan that iam shares.
+func (s *session) propose(flags command.Deploy, onPlan func(cutover.Event)) (*cutover.Proposal, error) {
+	spec, err := flags.Spec()
+	if err != nil {
+		return nil, err
+	}
+	ctx := context.Background()
+	config, err := s.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return cutover.New(config, cutover.Options{Table: s.Table, OnEvent: func(event cutover.Event) {
+		if event.Type == orchestrator.EventPlan {
+			onPlan(event)
+		} else {
+			aside(event)
+		}
+	}}).Plan(ctx, spec)
+}
+
+// aside keeps retries out of what a reading command prints.
+func aside(event cutover.Event) { display.Println(os.Stderr, "%s: %s", event.Type, event.Message) }
+
+func (c *planCommand) run(s *session) error {
+	s.JSON = s.JSON || c.Format == "json"
+	proposal, err := s.propose(c.Deploy, func(event cutover.Event) {
+		switch {
+		case s.JSON:
+			display.JSON(os.Stdout, event)
+		case c.Format == "markdown":
+			_, _ = os.Stdout.WriteString(display.PlanMarkdown(event.Message, event.Plan))
+		default:
+			display.Println(os.Stdout, "%s", display.PlanText(event.Message, event.Plan))
+		}
+	})
+	if err != nil || c.Out == "" {
+		return err
+	}
+	proposal.Table = s.Table
+	if err := os.WriteFile(c.Out, planfile.Encode(proposal), 0o644); err != nil {
+		return orchestrator.Refuse("could not save the plan: %w. Give another --out", err)
+	}
+	display.Println(os.Stderr, "Saved. To run it: cutover apply %s%s", shell.Quote(c.Out), s.globalFlags())
+	return nil
+}
+
+type applyCommand struct {
+	File string `arg:"" help:"A file from plan --out."`
+}
+
+func (applyCommand) Help() string {
+	return `It refuses if the service has had another release, or its group other settings, since the plan was made. Scaling does not count. Running it again goes on with the release that it began.`
+}
+
+func (c *applyCommand) run(s *session) error {
+	file, err := os.Open(c.File)
+	if err != nil {
+		return orchestrator.Refuse("%w. Give a file from `cutover plan SERVICE --out FILE`", err)
+	}
+	defer func() { _ = file.Close() }()
+	proposal, err := planfile.Read(c.File, file)
+	switch {
+	case err != nil:
+		return err
+	case proposal.Table != "" && proposal.Table != s.Table:
+		return orchestrator.Refuse("%s was planned with the table %s: give --table %s", c.File, proposal.Table, shell.Quote(proposal.Table))
+	case s.Region != "" && s.Region != proposal.Plan.Region:
+		return orchestrator.Refuse("%s is for %s, and --region says %s: leave the flag out", c.File, proposal.Plan.Region, s.Region)
+	case s.Account != "" && s.Account != cmp.Or(proposal.Plan.Account, s.Account):
+		return orchestrator.Refuse("%s is for account %s, and --account says %s: make a plan there", c.File, proposal.Plan.Account, s.Account)
+	}
+	s.plannedRegion, s.plannedAccount = proposal.Plan.Region, proposal.Plan.Account
+	return change(s, (*cutover.Client).Apply, proposal)
+}

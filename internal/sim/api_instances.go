@@ -1,0 +1,57 @@
+package sim
+
+import (
+	"encoding/base64"
+	"strings"
+)
+
+// ConsoleSecret is what every boot script is careless enough to print.
+const ConsoleSecret = "hunter2"
+
+var instanceActions = map[string]queryAction{
+	"DescribeInstances": func(w *World, in *node) ([]*node, *fault) {
+		found := list("", w.running(), func(i *Instance) *node {
+			return member(branch("instancesSet", member(leaf("instanceId", i.ID), leaf("instanceType", i.instanceType), when(i.spot, leaf("instanceLifecycle", "spot")))))
+		})
+		page, next, failed := w.page(found.children, in, "MaxResults", 1000, 1000)
+		return []*node{branch("reservationSet", page...), when(next != nil, leaf("nextToken", next.str()))}, failed
+	},
+
+	"DescribeInstanceStatus": func(w *World, in *node) ([]*node, *fault) {
+		statuses := branch("instanceStatusSet")
+		for _, id := range in.strs("InstanceId") {
+			instance, status := w.consoles[id], "ok"
+			switch {
+			case instance == nil:
+				return nil, noInstance(id)
+			case instance.Ended:
+				continue
+			case w.now.Before(instance.appStarts):
+				status = "initializing"
+			case instance.Broken:
+				status = "impaired"
+			}
+			statuses.children = append(statuses.children,
+				member(leaf("instanceId", id), branch("instanceStatus", leaf("status", status)), branch("systemStatus", leaf("status", "ok"))))
+		}
+		return []*node{statuses}, nil
+	},
+
+	// The simulated console is lost with the instance, as a real one soon is.
+	"GetConsoleOutput": func(w *World, in *node) ([]*node, *fault) {
+		instance := w.consoles[in.str("InstanceId")]
+		switch {
+		case instance == nil:
+			return nil, noInstance(in.str("InstanceId"))
+		case instance.Ended || instance.Lifecycle == pending:
+			return nil, nil
+		}
+		text := "[    0.000000] Linux is booting\r\n[\x1b[0;32m  OK  \x1b[0m] Started cloud-init\r\n+ export DB_PASSWORD=" + ConsoleSecret + "\r\n" +
+			strings.ReplaceAll(w.Images[instance.Image].Console, `\n`, "\r\n")
+		return []*node{leaf("output", base64.StdEncoding.EncodeToString([]byte(text)))}, nil
+	},
+}
+
+func noInstance(id string) *fault {
+	return refuse("InvalidInstanceID.NotFound", "The instance ID '%s' does not exist", id)
+}

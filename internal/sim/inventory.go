@@ -1,0 +1,112 @@
+package sim
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Inventory is what launches draw on.
+type Inventory struct {
+	Quotas  Quotas
+	Subnets []*Subnet
+	// Full lists the zones, or ZONE/TYPE, that have no capacity.
+	Full []string
+}
+
+// Quotas are the account's limits.
+type Quotas struct {
+	Groups    int `default:"500"`
+	VCPUs     int `name:"vcpus" default:"10000" help:"On-Demand."`
+	SpotVCPUs int `name:"spot-vcpus" default:"10000"`
+	// Unapplied makes Service Quotas know the values only as defaults.
+	Unapplied bool
+}
+
+// Subnet is a subnet of the one VPC.
+type Subnet struct {
+	ID, Zone, Range string
+	// Addresses counts those that are free when no instance runs.
+	Addresses int
+}
+
+const (
+	vpc                   = "vpc-0000000a"
+	balancerSecurityGroup = "sg-000000ff"
+	// Of the two other security groups, one admits the balancers and one only SSH.
+	openSecurityGroup, closedSecurityGroup = "sg-0000000a", "sg-0000000b"
+	// The key pair and the instance profile that exist.
+	keyPair, profile = "operators", "web-server"
+)
+
+type instanceType struct {
+	vcpus               int
+	architecture, zones string
+}
+
+var instanceTypes = map[string]instanceType{
+	"t3.micro": {2, "x86_64", "abcd"}, "t3a.micro": {2, "x86_64", "abcd"}, "t4g.micro": {2, "arm64", "abcd"},
+	"m7i.large": {2, "x86_64", "abcd"}, "m7i.xlarge": {4, "x86_64", "abcd"}, "c7i.large": {2, "x86_64", "a"},
+}
+
+func newInventory() Inventory {
+	inventory := Inventory{Quotas: Quotas{Groups: 500, VCPUs: 10000, SpotVCPUs: 10000}}
+	for i, letter := range []string{"a", "b", "c", "d"} {
+		inventory.Subnets = append(inventory.Subnets, &Subnet{ID: "subnet-0000000" + letter, Zone: Region + letter, Range: "10." + "0123"[i:i+1] + ".0.0/16", Addresses: 60000})
+	}
+	return inventory
+}
+
+// Subnet returns the one with that id, or nil.
+func (w *World) Subnet(id string) *Subnet {
+	return find(w.Subnets, func(s *Subnet) bool { return s.ID == id })
+}
+
+// Placement returns the ids of the group's subnets, and its own instance types.
+func (g *Group) Placement() (subnets, types []string) {
+	for _, override := range g.settings.get("MixedInstancesPolicy", "LaunchTemplate", "Overrides").items() {
+		types = append(types, override.str("InstanceType"))
+	}
+	return strings.Split(g.settings.str("VPCZoneIdentifier"), ","), types
+}
+
+func (w *World) subnetsOf(g *Group) []*Subnet {
+	ids, _ := g.Placement()
+	return slices.DeleteFunc(slices.Clone(w.Subnets), func(s *Subnet) bool { return !slices.Contains(ids, s.ID) })
+}
+
+func (w *World) running() []*Instance {
+	var running []*Instance
+	for _, g := range w.Groups {
+		running = append(running, g.Instances...)
+	}
+	return slices.DeleteFunc(running, func(i *Instance) bool { return i.Ended })
+}
+
+func (w *World) freeAddresses(s *Subnet) int {
+	return s.Addresses - len(slices.DeleteFunc(w.running(), func(i *Instance) bool { return i.subnet != s }))
+}
+
+func (w *World) admitsBalancers(i *Instance) bool {
+	return slices.Contains(securityGroupsOf(i.template.versions[i.version-1]), openSecurityGroup)
+}
+
+// checkNames is the part of a launch's validation that needs no subnet.
+func (w *World) checkNames(data *node) *fault {
+	for _, id := range securityGroupsOf(data) {
+		if id != openSecurityGroup && id != closedSecurityGroup {
+			return refuse("InvalidGroup.NotFound", "The security group '%s' does not exist", id)
+		}
+	}
+	switch key, named, device := data.str("KeyName"), data.str("IamInstanceProfile", "Name"), data.str("BlockDeviceMapping", "1", "DeviceName"); {
+	case key != "" && key != keyPair:
+		return refuse("InvalidKeyPair.NotFound", "The key pair '%s' does not exist", key)
+	case named != "" && named != profile:
+		return refuse("InvalidParameterValue", "Value (%s) for parameter iamInstanceProfile.name is invalid. Invalid IAM Instance Profile name", named)
+	case device != "" && !strings.HasPrefix(device, "/dev/"):
+		return refuse("InvalidBlockDeviceMapping", "Invalid device name %s", device)
+	}
+	return nil
+}
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

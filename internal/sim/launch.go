@@ -1,0 +1,135 @@
+package sim
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// place is one way to launch an instance.
+type place struct {
+	subnet       *Subnet
+	instanceType string
+	units        int
+	spot         bool
+}
+
+// places lists them as Auto Scaling prefers: the emptiest zone, and there the first type.
+func (w *World) places(g *Group) []place {
+	inZone := map[string]int{}
+	onDemand := 0
+	for _, instance := range g.Instances {
+		if instance.counts() {
+			inZone[instance.subnet.Zone]++
+			if !instance.spot {
+				onDemand += instance.units
+			}
+		}
+	}
+	subnets := w.subnetsOf(g)
+	slices.SortStableFunc(subnets, func(a, b *Subnet) int { return inZone[a.Zone] - inZone[b.Zone] })
+	if g.settings.str("AvailabilityZoneDistribution", "CapacityDistributionStrategy") == "balanced-only" {
+		subnets = subnets[:1]
+	}
+	spread := g.settings.get("MixedInstancesPolicy", "InstancesDistribution")
+	base := spread.number("OnDemandBaseCapacity", 0)
+	spot := onDemand >= base && (onDemand-base)*100 >= (g.Desired-base)*spread.number("OnDemandPercentageAboveBaseCapacity", 100)
+	overrides := g.settings.get("MixedInstancesPolicy", "LaunchTemplate", "Overrides").items()
+	if len(overrides) == 0 {
+		overrides = []*node{g.Template.versions[g.Template.resolve(g.Version)-1]}
+	}
+	var places []place
+	for _, subnet := range subnets {
+		for _, override := range overrides {
+			places = append(places, place{subnet, override.str("InstanceType"), override.number("WeightedCapacity", 1), spot})
+		}
+	}
+	return places
+}
+
+// newInstance resolves the version and the image now, as each launch does.
+func (w *World) newInstance(g *Group, at place) *Instance {
+	id := w.LaunchesImage(g)
+	image := w.Images[id]
+	instance := &Instance{
+		ID: w.newID("i-"), Group: g, Image: id, Lifecycle: pending, Broken: image.Broken, failsIn: image.FailsIn,
+		place: at, template: g.Template, version: g.Template.resolve(g.Version), appStarts: w.now.Add(image.Boot),
+		Protected: g.settings.str("NewInstancesProtectedFromScaleIn") == "true",
+	}
+	g.Instances, w.consoles[instance.ID] = append(g.Instances, instance), instance
+	return instance
+}
+
+func (w *World) launch(g *Group) {
+	places := w.places(g)
+	untried := slices.DeleteFunc(slices.Clone(places), func(p place) bool { return slices.Contains(g.failing, p) })
+	if len(untried) == 0 {
+		g.failing, untried = nil, places
+	}
+	at, image := untried[0], w.Images[w.LaunchesImage(g)]
+	failure := w.obstacle(g, image, at)
+	late := failure == "" && image.LaunchError != ""
+	if late {
+		failure = image.LaunchError
+		if image.Times--; image.Times == 0 {
+			image.LaunchError = ""
+		}
+		late = image.Late
+	}
+	if failure != "" && !late {
+		w.recordActivity(g, "Failed", failure+" Launching EC2 instance failed.")
+		g.failing, g.nextLaunch = append(g.failing, at), w.now.Add(4*time.Second)
+		if len(untried) == 1 {
+			g.nextLaunch = w.now.Add(30 * time.Second)
+		}
+		return
+	}
+	instance := w.newInstance(g, at)
+	w.recordActivity(g, "Successful", "")
+	w.After(w.Timing.Launch, func() {
+		switch {
+		case instance.Lifecycle != pending:
+		case late:
+			w.recordActivity(g, "Cancelled", "Instance became unhealthy while waiting for instance to be in InService state. Termination Reason: "+failure)
+			w.leave(instance)
+		default:
+			w.runLaunchHooks(instance)
+		}
+	})
+}
+
+// obstacle is why a launch fails, in AWS's words, or "".
+func (w *World) obstacle(g *Group, image *Image, at place) string {
+	zone, kind, used, limit := at.subnet.Zone, instanceTypes[at.instanceType], 0, w.Quotas.VCPUs
+	for _, instance := range w.running() {
+		if instance.spot == at.spot {
+			used += instanceTypes[instance.instanceType].vcpus
+		}
+	}
+	switch {
+	case g.Template.deleted:
+		return fmt.Sprintf("The specified launch template, with template ID %s, does not exist.", g.Template.ID)
+	case image == nil:
+		return fmt.Sprintf("The AMI ID %s does not exist.", w.LaunchesImage(g))
+	case image.Architecture != kind.architecture:
+		return fmt.Sprintf("The architecture '%s' of the specified instance type does not match the architecture '%s' of the specified AMI.", kind.architecture, image.Architecture)
+	case at.spot && used+kind.vcpus > w.Quotas.SpotVCPUs:
+		return "Max spot instance count exceeded."
+	case !at.spot && used+kind.vcpus > limit:
+		return fmt.Sprintf("You have requested more vCPU capacity than your current vCPU limit of %d allows for the instance bucket that the specified instance type belongs to.", limit)
+	case !strings.Contains(kind.zones, strings.TrimPrefix(zone, Region)):
+		return fmt.Sprintf("Your requested instance type (%s) is not supported in your requested Availability Zone (%s).", at.instanceType, zone)
+	case slices.Contains(w.Full, zone), slices.Contains(w.Full, zone+"/"+at.instanceType):
+		return fmt.Sprintf("We currently do not have sufficient %s capacity in the Availability Zone you requested (%s).", at.instanceType, zone)
+	case w.freeAddresses(at.subnet) <= 0:
+		return fmt.Sprintf("There are not enough free addresses in subnet '%s' to satisfy the requested number of instances.", at.subnet.ID)
+	}
+	return ""
+}
+
+func (w *World) recordActivity(g *Group, status, message string) {
+	g.activities = slices.Insert(g.activities[:min(len(g.activities), 200)], 0, member(
+		leaf("ActivityId", w.newID("")), leaf("AutoScalingGroupName", g.Name), leaf("Cause", "The desired capacity differs from the actual."),
+		leaf("Description", "Launching a new EC2 instance"), leaf("StartTime", w.now), leaf("StatusCode", status), when(message != "", leaf("StatusMessage", message))))
+}

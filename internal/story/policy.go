@@ -1,0 +1,56 @@
+package story
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"slices"
+
+	"github.com/cutover/cutover"
+	"github.com/cutover/cutover/internal/command"
+	"github.com/cutover/cutover/internal/permit"
+	"github.com/cutover/cutover/internal/sim"
+)
+
+// leastPolicy is what `cutover iam` would print for the story's releases, taken
+// together. Every play runs under it. It is found in a first play under none.
+func (story *Story) leastPolicy() []byte {
+	story.policyOnce.Do(func() {
+		scope := &permit.Scope{Table: "cutover", Region: sim.Region, Account: sim.Account}
+		story.play(context.Background(), Options{}, nil, scope)
+		story.policy, _ = json.Marshal(permit.For(*scope)) // plain data
+	})
+	return story.policy
+}
+
+// noteNeeds plans a command's release as an administrator, during that first play.
+func (s *stage) noteNeeds(line commandLine) {
+	var flags command.Deploy
+	switch v := line.(type) {
+	case *runDeploy:
+		flags = v.Deploy
+	case *runPlan:
+		flags = v.Deploy
+	}
+	if s.scope == nil || flags.Service == "" {
+		return
+	}
+	admin := cutover.New(sim.Config(func(r *http.Request) (*http.Response, error) {
+		r.Header.Set(sim.CallerHeader, sim.Admin)
+		return s.world.Answer(r)
+	}), cutover.Options{Clock: s.narrator})
+	spec, _ := flags.Spec() // a wrong one is refused again by Plan
+	spec.Force = true
+	proposal, err := admin.Plan(s.ctx, spec)
+	switch scope := s.scope; {
+	case err == nil:
+		needs := proposal.Needs
+		scope.Features, scope.HandedOver, scope.Roles = slices.Concat(scope.Features, needs.Features), slices.Concat(scope.HandedOver, needs.HandedOver), slices.Concat(scope.Roles, needs.Roles)
+		if !has(s.story, func(other *runDeploy) bool { return other.Service != flags.Service }) {
+			scope.Service = flags.Service
+		}
+	case len(scope.Features) == 0:
+		// With nothing to go by, a user would take the policy for every feature.
+		scope.Features, scope.Roles, scope.HandedOver = permit.Features, []string{"*"}, []string{"*"}
+	}
+}

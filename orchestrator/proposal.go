@@ -1,0 +1,136 @@
+package orchestrator
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+)
+
+// ProposalFormat is the version of the saved plans that this build writes.
+const ProposalFormat = 1
+
+// Proposal is a plan that can be saved as JSON and applied later, on any
+// machine. With no steps in its Plan, nothing needs doing.
+type Proposal struct {
+	Format int       `json:"cutover_plan"`
+	ID     string    `json:"id"`
+	Made   time.Time `json:"made"`
+	// Table is for the program that saves it: an Engine does not know its store's name.
+	Table string `json:"table,omitempty"`
+	Title string `json:"title"`
+	// Spec has the image and the template's version resolved.
+	Spec  Spec  `json:"spec"`
+	Plan  Plan  `json:"plan"`
+	Needs Needs `json:"needs"`
+	// Basis is what must still hold for it to be applied.
+	Basis map[string]string `json:"basis"`
+}
+
+// Plan runs preflight and says what Deploy would do. It changes nothing.
+func (e *Engine) Plan(ctx context.Context, spec Spec) (*Proposal, error) {
+	if err := spec.check(); err != nil {
+		return nil, err
+	}
+	h := e.holder(spec.Service, token())
+	record, err := h.load(ctx)
+	if err == nil {
+		err = h.checkPlannable(record)
+	}
+	if err != nil {
+		return nil, err
+	}
+	draft, err := read(ctx, h, func() (*Draft, error) { return h.Playbook.Plan(ctx, record, spec, h.Clock) })
+	if err != nil {
+		return nil, err
+	}
+	h.announcePlan(draft)
+	return &Proposal{
+		Format: ProposalFormat, ID: token(), Made: h.Clock.Now(), Title: planTitle(spec.Service, draft),
+		Spec: draft.Resolved, Plan: draft.Plan, Needs: draft.Needs, Basis: basisOf(record, draft),
+	}, nil
+}
+
+// checkPlannable refuses to plan on top of a release whose ending is not known.
+func (h *holder) checkPlannable(record *Record) error {
+	switch release := record.Release; {
+	case release.moving() && h.lockedOut(record):
+		return busy(record)
+	case release.Unfinished() && !release.replaceable():
+		return Refuse("%s End it first, with `cutover resume %s` or `cutover abort %s`", describeUnfinished(release), h.service, h.service)
+	}
+	return nil
+}
+
+const latestRelease = "its latest release"
+
+func basisOf(record *Record, draft *Draft) map[string]string {
+	basis := map[string]string{latestRelease: releaseID(record)}
+	maps.Copy(basis, draft.Basis)
+	return basis
+}
+
+func releaseID(record *Record) string {
+	if record.Release == nil {
+		return ""
+	}
+	return record.Release.ID
+}
+
+// Apply runs exactly what a Proposal says, or refuses if the service has moved
+// on since. Repeating it goes on with the release that it began, or reports its ending.
+func (e *Engine) Apply(ctx context.Context, proposal *Proposal) (*Release, error) {
+	spec := proposal.Spec
+	if proposal.Format != ProposalFormat {
+		return nil, Refuse("the plan has format %d and this build reads %d: apply it with the build that made it, or make it again", proposal.Format, ProposalFormat)
+	}
+	if err := spec.check(); err != nil {
+		return nil, err
+	}
+	h := e.holder(spec.Service, token())
+	h.proposal = proposal.ID
+	record, err := h.loadUnheld(ctx)
+	switch {
+	case err != nil:
+		return nil, err
+	case record.Release != nil && record.Release.Proposal == proposal.ID && proposal.ID != "":
+		return h.resume(ctx, record)
+	case releaseID(record) != proposal.Basis[latestRelease]:
+		return nil, movedOn(spec.Service, latestRelease)
+	}
+	if err := h.checkPlannable(record); err != nil {
+		return nil, err
+	}
+	return h.planAndRun(ctx, record, spec, "Apply this plan to "+spec.Service+"?", func() (*Draft, error) {
+		draft, err := h.Playbook.Plan(ctx, record, spec, h.Clock)
+		if err != nil {
+			return nil, err
+		}
+		return draft, proposal.checkStillTrue(basisOf(record, draft), draft.Plan)
+	})
+}
+
+func (p *Proposal) checkStillTrue(basis map[string]string, plan Plan) error {
+	if plan.Region != p.Plan.Region || plan.Account != p.Plan.Account && plan.Account != "" && p.Plan.Account != "" {
+		return Refuse("the plan is for account %s in %s, and this is account %s in %s: check --profile and --region", p.Plan.Account, p.Plan.Region, plan.Account, plan.Region)
+	}
+	var changed []string
+	for _, fact := range slices.Sorted(maps.Keys(basis)) {
+		if basis[fact] != p.Basis[fact] {
+			changed = append(changed, fact)
+		}
+	}
+	// The steps' own words are not compared, since they have sizes in them.
+	if len(changed) == 0 && (plan.Version != p.Plan.Version || plan.Green != p.Plan.Green) {
+		changed = []string{"what a release would do"}
+	}
+	if len(changed) > 0 {
+		return movedOn(p.Spec.Service, changed...)
+	}
+	return nil
+}
+
+func movedOn(service string, facts ...string) error {
+	return Refuse("%s has moved on since the plan was made. What has changed: %s. Make a new plan with `cutover plan %s`", service, strings.Join(facts, ", "), service)
+}

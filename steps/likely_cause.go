@@ -1,0 +1,76 @@
+package steps
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+// blameHealth is the likely cause as far as health tells it, or "" if only
+// the launches can.
+func (r *release) blameHealth(v *view, green *cloud.Group) string {
+	complaints := strings.Join(slices.Collect(maps.Values(r.Complaints)), " ")
+	inState := func(state string) bool {
+		return v.count(green, r.Green.TargetGroups, func(t cloud.Target) bool { return t.State == state }) > 0
+	}
+	switch {
+	case r.LowReads > 0:
+		return "the application started, and then stopped passing its health check"
+	case strings.Contains(complaints, "ResponseCodeMismatch"):
+		return "the application answers the health check, but with a status code that does not pass"
+	case strings.Contains(complaints, "Timeout"):
+		return "the health check gets no answer: a security group keeps it out, or the application hangs"
+	case complaints != "":
+		return "nothing answers on the health check's port: the application did not start, or needs a longer --health-timeout"
+	case len(instancesIn(green, cloud.PendingWait)) > 0:
+		return "nothing completes the launch hook: the instance does not get that far, or may not call CompleteLifecycleAction"
+	case inState(cloud.TargetUnused):
+		return "the balancer does not use the new targets: their zone is not enabled on it, or no listener forwards to the target group"
+	case unitsIn(green, cloud.InService) < r.Needed:
+		return ""
+	case len(v.unfit) > 0:
+		return "the instances had not passed their status checks, which takes a few minutes even when all is well: check --health-timeout"
+	case v.healthy(green, r.Green.TargetGroups) >= r.Needed:
+		return "cross-zone balancing is off, and a zone that serves now got no new instance: turn it on, or deploy again when the zone has capacity"
+	default:
+		return "the first health checks were still running: give a longer --health-timeout"
+	}
+}
+
+var remedies = map[cloud.Failure]string{
+	cloud.FailsForGood:    "AWS will not launch this template",
+	cloud.FailsOnQuota:    "a quota leaves no room for a second group; raise it, or free some of it",
+	cloud.FailsInZone:     "the group's zones are out of capacity; try later, or give --fallback-subnets or --fallback-types",
+	cloud.FailsOnCapacity: "AWS is out of capacity; try later, or give --fallback-subnets or --fallback-types",
+	cloud.FailsInHook:     "the launch hook is abandoned or times out",
+	cloud.FailsForNow:     "launches kept failing",
+}
+
+// likelyCause prefers a hopeless launch to bad health, and bad health to any
+// other failed launch, which may have been made up for.
+func (r *release) likelyCause(evidence *orchestrator.Evidence, activities []cloud.Activity) string {
+	var hopeless, latest string
+	for _, activity := range slices.Backward(activities) {
+		if activity.Failure != "" {
+			latest = fmt.Sprintf("%s. AWS said: %s", remedies[activity.Failure], clip(activity.Message, longestMessage))
+		}
+		if activity.Failure == cloud.FailsForGood || activity.Failure == cloud.FailsOnQuota {
+			hopeless = latest
+		}
+	}
+	if hopeless != "" {
+		return hopeless
+	}
+	cause := cmp.Or(evidence.LikelyCause, latest, "the instances were still launching: give a longer --health-timeout")
+	for _, console := range evidence.Consoles {
+		if line := tellingLine(console.Tail); line != "" {
+			return fmt.Sprintf("%s. The console of %s says: %s", cause, console.Instance, line)
+		}
+	}
+	return cause
+}

@@ -1,0 +1,77 @@
+package steps
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+func (p *planner) choosePlacement(ctx context.Context) error {
+	asked, blues := p.spec.TargetGroups, []string(nil)
+	p.work.Subnets = slices.Compact(slices.Sorted(slices.Values(p.spec.Subnets)))
+	if p.blue != nil {
+		blues = p.work.Blue.TargetGroups
+		if len(asked) == 0 {
+			asked = blues
+		}
+		if len(p.work.Subnets) == 0 {
+			p.work.Subnets = p.blue.Subnets
+		}
+	}
+	var err error
+	p.targetGroups, err = p.readTargetGroups(ctx, asked)
+	p.work.Green = &side{TargetGroups: arnsOf(p.targetGroups)}
+	if err == nil && !within(blues, p.work.Green.TargetGroups) {
+		p.refuse("%s is in %s, and --target-groups would leave one of them empty: list them all, or detach %s first",
+			p.blue.Name, listTargetGroups(blues), p.blue.Name)
+	}
+	for _, tg := range p.targetGroups {
+		switch {
+		case !tg.TakesInstances:
+			p.refuse("target group %s does not take instances: use one whose target type is instance", tg.Name)
+		case !tg.InUse && p.view.countAll(tg.ARN, isHealthy) == 0:
+			p.refuse("no listener forwards to target group %s, so AWS runs no health check in it: add a listener or rule that names it, or detach it", tg.Name)
+		}
+		p.work.TargetGroups = append(p.work.TargetGroups, keepTargetGroup(tg))
+	}
+	return err
+}
+
+// readTargetGroups returns those that exist, even with a refusal of the others.
+func (p playbook) readTargetGroups(ctx context.Context, namesOrARNs []string) ([]cloud.TargetGroup, error) {
+	var found []cloud.TargetGroup
+	var faults []string
+	for _, name := range namesOrARNs {
+		tg, err := p.cloud.Routing.TargetGroup(ctx, name)
+		switch {
+		case errors.Is(err, cloud.ErrNotFound) && strings.Contains(name, ":"):
+			faults = append(faults, err.Error()+". If it was deleted, detach it from the group")
+		case errors.Is(err, cloud.ErrNotFound):
+			faults = append(faults, p.missing(ctx, cloud.AnyTargetGroup, []string{name}, "--target-groups", err).Error())
+		case err != nil:
+			return nil, err
+		case !slices.Contains(found, tg):
+			found = append(found, tg)
+		}
+	}
+	if len(faults) > 0 {
+		return found, orchestrator.Refuse("%s", strings.Join(faults, nextFinding))
+	}
+	return found, nil
+}
+
+func arnsOf(targetGroups []cloud.TargetGroup) []string {
+	var arns []string
+	for _, tg := range targetGroups {
+		arns = append(arns, tg.ARN)
+	}
+	return union(arns)
+}
+
+func keepTargetGroup(tg cloud.TargetGroup) targetGroup {
+	return targetGroup{ARN: tg.ARN, Name: tg.Name, Drain: tg.Drain, MinHealthy: tg.MinHealthy, MinHealthyPercent: tg.MinHealthyPercent, Zonal: tg.Zonal, Network: tg.Network}
+}
