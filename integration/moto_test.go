@@ -49,7 +49,7 @@ var (
 		"DetachTrafficSources":   "DetachLoadBalancerTargetGroups",
 		"DescribeTrafficSources": "DescribeLoadBalancerTargetGroups",
 	}
-	emptyLists = map[string]bool{"DescribeNotificationConfigurations": true}
+	emptyLists = map[string]bool{"DescribeNotificationConfigurations": true, "DescribeInstanceRefreshes": true}
 )
 
 func (s shim) ServeHTTP(out http.ResponseWriter, r *http.Request) {

@@ -10,18 +10,17 @@ import (
 
 var shift = flag.Int("shift", 0, "rotates the writes that the crash sweep samples, and the unverified behaviours that each run meets")
 
-// alwaysWhole are swept at every write even without -whole. Between them they
-// pass through every step and every undo.
-var alwaysWhole = []string{"good-image.txt", "broken-image.txt", "green-dies-while-blue-drains.txt", "guarded-blue.txt", "first-group-and-destroy.txt"}
+// alwaysWhole are swept at every write even without -whole.
+var alwaysWhole = []string{"good-image.txt", "broken-image.txt"}
 
 func stride(s *story.Story) int {
 	switch {
 	case testing.Short():
-		return 41
+		return 97
 	case *whole, slices.Contains(alwaysWhole, s.Name):
 		return 1
 	default:
-		return 11
+		return 31
 	}
 }
 

@@ -86,3 +86,13 @@ func TestALogHasALineForEachChangeAndIsNeverSilentForLong(t *testing.T) {
 		t.Errorf("got:\n%s", &log)
 	}
 }
+
+func TestNamesStayTextInMarkdown(t *testing.T) {
+	const name = "a|b\n<img src=x> [link](http://x) @team `code`"
+	plan := &orchestrator.Plan{Steps: []orchestrator.PlannedStep{{Intent: name}}, Changes: []orchestrator.Change{{Resource: name}}, Warnings: []string{name}}
+	for _, markup := range []string{"a|b", "b\n", "<img", " [link]", "://", "@team", " `code"} {
+		if page := PlanMarkdown(name, plan); strings.Contains(page, markup) {
+			t.Errorf("%q is in:\n%s", markup, page)
+		}
+	}
+}

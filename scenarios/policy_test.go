@@ -1,0 +1,31 @@
+package scenarios
+
+import (
+	"io/fs"
+	"maps"
+	"strings"
+	"testing"
+
+	"github.com/cutover/cutover/internal/permit"
+	"github.com/cutover/cutover/internal/story"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+// Every scenario runs under the policy, which shows that it is enough. This
+// shows that it has nothing more.
+func TestThePolicyHasNoUnusedAction(t *testing.T) {
+	t.Parallel()
+	// A scenario has only commands that change things; history and status read these.
+	used := map[string]bool{"dynamodb:Query": true, "dynamodb:Scan": true}
+	files, _ := fs.Glob(Files, "*.txt")
+	for _, file := range files {
+		maps.Copy(used, load(t, strings.TrimSuffix(file, ".txt")).Play(t.Context(), story.Options{}).World.Allowed)
+	}
+	for _, statement := range permit.For(permit.Scope{Needs: orchestrator.Needs{Features: permit.Features, Roles: []string{"*"}}}).Statement {
+		for _, action := range statement.Action {
+			if !used[action] {
+				t.Errorf("no scenario needs %s", action)
+			}
+		}
+	}
+}

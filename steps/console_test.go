@@ -1,0 +1,26 @@
+package steps
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestAConsoleIsKeptWithoutItsSecrets(t *testing.T) {
+	const secret = "s3cr3tValue"
+	for _, line := range []string{
+		"+ export DB_PASSWORD=" + secret, `{"api_key": "` + secret + `"}`, "Authorization: Basic " + secret, "login --password " + secret,
+		"connecting to postgres://app:" + secret + "@db/shop", "AWS_SECRET_ACCESS_KEY = " + secret, "TO\x1b[0mKEN=" + secret,
+		"-----BEGIN RSA PRIVATE KEY-----\n" + secret + "\n-----END RSA PRIVATE KEY-----", strings.Repeat(secret, 4), "eyJhbGc." + secret + ".sig",
+	} {
+		if tail := consoleTail("booting\r\n" + line + "\r\npanic: no config\r\n"); strings.Contains(tail, secret) || !strings.HasSuffix(tail, "\npanic: no config") {
+			t.Errorf("got %q", tail)
+		}
+	}
+}
+
+func TestAConsoleIsBounded(t *testing.T) {
+	tail := consoleTail(strings.Repeat(strings.Repeat("word ", 100)+"\xff\n", 2000) + "the end")
+	if len(tail) > consoleLines*(longestLine+4) || !strings.HasSuffix(tail, "the end") {
+		t.Errorf("got %d bytes", len(tail))
+	}
+}
