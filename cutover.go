@@ -6,10 +6,13 @@ package cutover
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/cutover/cutover/cloud/awscloud"
+	"github.com/cutover/cutover/internal/probe"
+	"github.com/cutover/cutover/notify"
 	"github.com/cutover/cutover/orchestrator"
 	"github.com/cutover/cutover/steps"
 	"github.com/cutover/cutover/store"
@@ -17,7 +20,8 @@ import (
 
 // The types that most programs need, from package orchestrator.
 type (
-	// Client has Deploy, Plan, Apply, Resume, Abort, Destroy, Status, History and Advance.
+	// Client has Deploy, Plan, Apply, Resume, Abort, Promote, Rollback, Destroy,
+	// Sweep, Status, History and Advance.
 	Client = orchestrator.Engine
 	// Spec is what to release.
 	Spec = orchestrator.Spec
@@ -51,13 +55,32 @@ type Options struct {
 	// Interrupt, once closed, rolls the release back. Ending the context
 	// instead leaves it to be resumed.
 	Interrupt <-chan struct{}
+	// Checks are those that the Client may run for a release that it did not
+	// begin. Deploy also runs those of its Spec.
+	Checks []string
+	// RunCheck replaces the running of a check as a shell command or an HTTP request.
+	RunCheck func(ctx context.Context, check string, subject orchestrator.Subject) error
+	// Receivers are told how each release goes, beside its Spec's Topics.
+	Receivers []orchestrator.Receiver
 	// Clock replaces the system's.
 	Clock orchestrator.Clock
 }
 
 // New returns a Client for the account and region of config. It makes no call.
 func New(config aws.Config, options Options) *Client {
+	if options.RunCheck == nil {
+		options.RunCheck = probe.Run
+	}
 	return orchestrator.New(orchestrator.Config{
+		Checks:   options.Checks,
+		RunCheck: options.RunCheck,
+		Receivers: func(spec Spec) []orchestrator.Receiver {
+			receivers := slices.Clone(options.Receivers)
+			for _, topic := range spec.Topics {
+				receivers = append(receivers, notify.Topic(config, topic))
+			}
+			return receivers
+		},
 		Store:     store.NewDynamoDB(config, cmp.Or(options.Table, "cutover")),
 		Playbook:  steps.New(awscloud.New(config)),
 		Clock:     options.Clock,

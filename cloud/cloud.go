@@ -18,6 +18,8 @@ type Cloud struct {
 	Instances Instances
 	Alarms    Alarms
 	Inventory Inventory
+	Listeners Listeners
+	Monitor   Monitor
 }
 
 // Groups reads, makes and changes Auto Scaling groups.
@@ -39,7 +41,7 @@ type Groups interface {
 // Fittings reads and copies the parts of a group.
 type Fittings interface {
 	// Read takes one of the Sources.
-	Read(ctx context.Context, group string, source Source) ([]Fitting, error)
+	Read(ctx context.Context, owner Owner, source Source) ([]Fitting, error)
 	Schedule(ctx context.Context, group string) ([]ScheduledAction, error)
 	// PutScheduledAction returns ErrBusy when the action's start has just passed.
 	PutScheduledAction(ctx context.Context, group string, action ScheduledAction) error
@@ -50,6 +52,8 @@ type Fittings interface {
 type Instances interface {
 	// Passing returns those of the instances that pass their status checks.
 	Passing(ctx context.Context, ids []string) ([]string, error)
+	// Addresses maps instances to their private addresses.
+	Addresses(ctx context.Context, ids []string) (map[string]string, error)
 	// Console may be empty, and may hold secrets.
 	Console(ctx context.Context, id string) (string, error)
 }

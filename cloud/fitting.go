@@ -13,9 +13,18 @@ type Fitting struct {
 	Name, Value string
 	// ID is an alarm's real name, or the ARN of the role that a hook uses.
 	ID string
+	// Obstacle, if set, is why AWS would refuse a copy.
+	Obstacle string
 	// CopyTo gives another group this fitting, and may be called once. It is
 	// nil for a Setting, which only the creation of a group copies.
-	CopyTo func(ctx context.Context, group string) error
+	CopyTo func(ctx context.Context, to Owner) error
+}
+
+// Owner is what a fitting may name that differs from a group to its copy.
+type Owner struct {
+	Group string
+	// TargetGroup is an ARN, set when the copy has another target group.
+	TargetGroup string
 }
 
 // Kind is a kind of Fitting, in words.

@@ -25,6 +25,10 @@ type TargetGroup struct {
 	// A target that has failed needs Passes checks, Interval apart, on HealthPort.
 	HealthPort, Passes int
 	Interval           time.Duration
+	// Check is the whole health check, as text to compare.
+	Check string
+	// Cookie is "", or the type of the stickiness to single targets.
+	Cookie string
 }
 
 // ClassicPrefix starts the stand-in ARN of a classic balancer.

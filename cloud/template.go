@@ -33,6 +33,8 @@ type Template struct {
 	// SecurityGroups holds ids, or names in a default VPC.
 	SecurityGroups []string
 	Spot           bool
+	// ByAttributes is set when it has requirements in place of a type.
+	ByAttributes bool
 	// Fields is every setting but the image, as text to compare. UserData is
 	// only a digest, and must not be shown or stored.
 	Fields map[string]string

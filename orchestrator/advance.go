@@ -13,18 +13,23 @@ type Tick struct {
 	Done bool
 	// After is how long to wait before the next Advance.
 	After time.Duration
+
+	heldElsewhere bool
 }
 
 // Advance loads a service's record, does one bounded piece of its release,
 // saves, and says when to call again. It never sleeps. It returns ErrBusy
 // while another process holds the lease. After any other error, call it again.
-// Calls for one service on one Engine must not overlap.
+// It runs no check, so a release that has one is rolled back. Calls for one service on one Engine must not overlap.
 func (e *Engine) Advance(ctx context.Context, service string) (Tick, error) {
 	record, err := e.config.Store.Load(ctx, service)
 	if err != nil {
 		return Tick{}, err
 	}
-	return e.holder(service, e.owner).advance(ctx, record)
+	h := e.holder(service, e.owner)
+	h.Checks = nil // one would outlast the call
+	defer h.flush()
+	return h.advance(ctx, record)
 }
 
 func (h *holder) advance(ctx context.Context, record *Record) (Tick, error) {
@@ -33,7 +38,7 @@ func (h *holder) advance(ctx context.Context, record *Record) (Tick, error) {
 		return Tick{Release: release, Done: true}, nil
 	}
 	if h.lockedOut(record) {
-		return Tick{Release: release}, busy(record)
+		return Tick{Release: release, heldElsewhere: true}, busy(record)
 	}
 	if err := h.checkSteps(release); err != nil {
 		return Tick{Release: release}, err

@@ -13,9 +13,9 @@ type Clock interface {
 	Sleep(ctx context.Context, d time.Duration) error
 	// WithTimeout is context.WithTimeout on this clock.
 	WithTimeout(ctx context.Context, d time.Duration) (context.Context, context.CancelFunc)
-	// Together runs the functions side by side, and returns when all have. A
-	// virtual clock must know of each, to tell when they are all asleep.
-	Together(functions ...func())
+	// Go starts f, and returns a function that waits for it. A virtual clock
+	// must know of all that runs, to tell when it is all asleep.
+	Go(f func()) (wait func())
 }
 
 type systemClock struct{}
@@ -35,10 +35,15 @@ func (systemClock) WithTimeout(ctx context.Context, d time.Duration) (context.Co
 	return context.WithTimeout(ctx, d)
 }
 
-func (systemClock) Together(functions ...func()) {
+func (systemClock) Go(f func()) func() {
 	var running sync.WaitGroup
+	running.Go(f)
+	return running.Wait
+}
+
+// Together runs the functions side by side, and returns when all have.
+func Together(clock Clock, functions ...func()) {
 	for _, f := range functions {
-		running.Go(f)
+		defer clock.Go(f)()
 	}
-	running.Wait()
 }

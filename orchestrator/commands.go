@@ -3,6 +3,7 @@ package orchestrator
 import (
 	"context"
 	"reflect"
+	"slices"
 	"time"
 )
 
@@ -12,15 +13,17 @@ var errInterrupted = Refuse("interrupted; nothing was changed")
 // It is always safe to repeat: see the package's errors for the endings. The
 // release is nil when none was needed or none began.
 func (e *Engine) Deploy(ctx context.Context, spec Spec) (*Release, error) {
-	if err := spec.check(); err != nil {
+	spec, err := spec.prepared()
+	if err != nil {
 		return nil, err
 	}
 	h := e.holder(spec.Service, token())
+	h.Checks = slices.Concat(h.Checks, spec.Checks)
 	record, err := h.loadUnheld(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if record.Release.Unfinished() {
+	if record.Release.Unfinished() && record.Release.Plan.Kind != KindRetire {
 		release, answered, err := h.settleEarlier(ctx, record.Release, spec)
 		if err != nil {
 			return release, err
@@ -36,7 +39,7 @@ func (e *Engine) Deploy(ctx context.Context, spec Spec) (*Release, error) {
 			return nil, busy(record)
 		}
 	}
-	return h.planAndRun(ctx, record, spec, "Deploy "+spec.Service+"?", func() (*Draft, error) {
+	return h.planAndRun(ctx, record, &spec, "Deploy "+spec.Service+"?", func() (*Draft, error) {
 		return h.Playbook.Plan(ctx, record, spec, h.Clock)
 	})
 }
@@ -97,6 +100,9 @@ func (h *holder) resume(ctx context.Context, record *Record) (release *Release, 
 		}
 		return h.finish(release)
 	}
+	if !release.Undoing && !release.committed() && slices.ContainsFunc(release.Spec.CheckIDs, func(id string) bool { return h.check(id) == "" }) {
+		h.say(EventNotice, "%s has a check that this process was not given, and is rolled back if that is still to pass: give the same --check", release.label())
+	}
 	if err := h.confirm(ctx, describeUnfinished(release)+" Go on with it?"); err != nil {
 		return nil, err
 	}
@@ -109,7 +115,7 @@ func (h *holder) resume(ctx context.Context, record *Record) (release *Release, 
 // checkStillServing keeps an old success from being reported as a present one.
 func (h *holder) checkStillServing(ctx context.Context, record *Record) error {
 	release := record.Release
-	if release.State != StateSucceeded || release.Plan.Kind != KindDeploy {
+	if release.State != StateSucceeded || release.Plan.Kind == KindDestroy {
 		return nil
 	}
 	snapshot, err := read(ctx, h, func() (*Snapshot, error) { return h.Playbook.Inspect(ctx, record) })
@@ -149,7 +155,7 @@ func (e *Engine) Abort(ctx context.Context, service string) (*Release, error) {
 	}
 	h.number = release.Number
 	if release.State != StateRolledBack && !release.Unfinished() {
-		return release, Refuse("nothing to abort: %s has gone past the point of no return; to go back, deploy the earlier version (`cutover history %s` lists it)", release.label(), service)
+		return release, Refuse("nothing to abort: %s has gone past the point of no return; to go back, use `cutover rollback %s`", release.label(), service)
 	}
 	if _, err := h.finish(release); release.State != StateRolledBack {
 		return release, err
@@ -169,7 +175,7 @@ func (e *Engine) Destroy(ctx context.Context, service string) (*Release, error) 
 	if last := record.Release; last != nil {
 		spec.Lease, spec.Settle = last.Spec.Lease, last.Spec.Settle
 	}
-	return h.planAndRun(ctx, record, spec, "Destroy "+service+"? It will stop serving.", func() (*Draft, error) {
+	return h.planAndRun(ctx, record, &spec, "Destroy "+service+"? It will stop serving.", func() (*Draft, error) {
 		return h.Playbook.PlanDestroy(ctx, record, h.Clock)
 	})
 }
@@ -177,7 +183,8 @@ func (e *Engine) Destroy(ctx context.Context, service string) (*Release, error) 
 // freshPlan is how long a plan may wait for its answer before it is made again.
 const freshPlan = 5 * time.Second
 
-func (h *holder) planAndRun(ctx context.Context, record *Record, spec Spec, question string, plan func() (*Draft, error)) (*Release, error) {
+// planAndRun reads spec only after plan, which may fill it in.
+func (h *holder) planAndRun(ctx context.Context, record *Record, spec *Spec, question string, plan func() (*Draft, error)) (*Release, error) {
 	var agreed *Plan
 	for {
 		draft, err := read(ctx, h, plan)
@@ -201,8 +208,8 @@ func (h *holder) planAndRun(ctx context.Context, record *Record, spec Spec, ques
 				continue
 			}
 		}
-		release, err := h.begin(ctx, record, spec, draft)
-		if err != nil {
+		release, err := h.begin(ctx, record, *spec, draft)
+		if err != nil || release.moving() {
 			return release, err
 		}
 		return h.finish(release)
@@ -246,8 +253,9 @@ func (h *holder) loadUnheld(ctx context.Context) (*Record, error) {
 
 // finish reports an ending, as an event and as the command's result.
 func (h *holder) finish(release *Release) (*Release, error) {
-	message := summary(release)
-	h.emit(Event{Type: EventFinished, State: release.State, Advice: release.Advice, Evidence: release.Evidence, Message: message})
+	event := finished(release)
+	message := event.Message
+	h.emit(event)
 	switch release.State {
 	case StateRolledBack:
 		return release, judge(ErrRolledBack, "%s", message)
@@ -256,4 +264,8 @@ func (h *holder) finish(release *Release) (*Release, error) {
 	default:
 		return release, nil
 	}
+}
+
+func finished(release *Release) Event {
+	return Event{Type: EventFinished, State: release.State, Advice: release.Advice, Evidence: release.Evidence, Message: summary(release)}
 }

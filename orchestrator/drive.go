@@ -78,6 +78,8 @@ func (h *holder) withRelease(ctx context.Context, release *Release, act func(*Re
 // another process holds the lease, instead of giving way.
 func (h *holder) drive(ctx context.Context, release *Release, follow bool) (*Release, error) {
 	h.number = release.Number
+	defer h.flush()
+	defer h.stopChecks()
 	for {
 		var tick Tick
 		err := h.withRelease(ctx, release, func(record *Record) (err error) {
@@ -90,7 +92,7 @@ func (h *holder) drive(ctx context.Context, release *Release, follow bool) (*Rel
 			}
 			tick, err = h.advance(ctx, record)
 			if follow && errors.Is(err, ErrBusy) {
-				h.sayOnce(EventWaiting, fmt.Sprintf("waiting for %s to roll back, or for its lease to run out", record.Lease.Process))
+				h.sayOnce(EventWaiting, fmt.Sprintf("waiting for %s to obey, or for its lease to run out", record.Lease.Process))
 				tick.After, err = time.Second, nil
 			}
 			return err
@@ -99,6 +101,11 @@ func (h *holder) drive(ctx context.Context, release *Release, follow bool) (*Rel
 			if release = tick.Release; tick.Done {
 				return release, nil
 			}
+			if h.stopAt != nil && h.stopAt(tick) {
+				h.handBack(ctx, release.FailingSince.IsZero())
+				return release, nil
+			}
+			h.reportPost()
 			err = h.Clock.Sleep(ctx, tick.After)
 		}
 		if err != nil {
@@ -112,7 +119,7 @@ func (h *holder) suspend(ctx context.Context, release *Release, err error) error
 	if errors.As(err, &v) {
 		return err
 	}
-	h.handBack(ctx)
+	h.handBack(ctx, false)
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
@@ -120,7 +127,7 @@ func (h *holder) suspend(ctx context.Context, release *Release, err error) error
 }
 
 func (h *holder) requestAbort(ctx context.Context, record *Record, reason string) error {
-	if !record.Release.moving() || record.Release.Undoing || record.Request != nil {
+	if !record.Release.moving() || record.Release.Undoing || record.Request != nil && record.Request.Action == actionAbort {
 		return nil
 	}
 	record.Request = &Request{Action: actionAbort, Reason: reason}
@@ -134,6 +141,9 @@ func (h *holder) begin(ctx context.Context, record *Record, spec Spec, draft *Dr
 		Proposal: h.proposal, Spec: spec, Plan: draft.Plan, Work: draft.Work, State: StateRunning, StartedBy: h.process,
 	}
 	previous := record.Release
+	if draft.Plan.Kind == KindRetire {
+		release.Follows = releaseID(record)
+	}
 	if previous.Unfinished() {
 		previous.State, previous.Ended, previous.Advice = StateAbandoned, h.Clock.Now(), nil
 		release.TakenOver = h.Clock.Now()
@@ -165,7 +175,9 @@ func (h *holder) begin(ctx context.Context, record *Record, spec Spec, draft *Dr
 		return nil, err
 	}
 	h.number = release.Number
-	h.emit(Event{Type: EventStarted, Plan: &release.Plan, Message: "began " + release.label()})
+	started := Event{Type: EventStarted, Plan: &release.Plan, Message: "began " + release.label()}
+	h.emit(started)
+	h.tell(ctx, release, started)
 	h.emit(Event{Type: EventStep, Step: release.StepName(), Message: release.Plan.Steps[0].Intent})
 	return h.drive(ctx, release, false)
 }

@@ -23,6 +23,12 @@ type Config struct {
 	// Interrupt, once closed, rolls back the release that this Engine runs.
 	// Ending the context instead leaves the release to be resumed.
 	Interrupt <-chan struct{}
+	// Checks are those that this Engine may run for a release that it did not
+	// begin. RunCheck runs one; without it, none can pass.
+	Checks   []string
+	RunCheck func(ctx context.Context, check string, subject Subject) error
+	// Receivers returns those who are told how a release goes.
+	Receivers func(Spec) []Receiver
 }
 
 // Engine runs releases. It is safe for concurrent use.
@@ -58,6 +64,10 @@ type holder struct {
 	lastLook  *Snapshot
 	lastRetry string
 	abortSent bool
+	// stopAt, if set, ends a drive early and hands the lease back.
+	stopAt func(Tick) bool
+	checks map[string]*checkRun
+	post   post
 }
 
 func (e *Engine) holder(service, owner string) *holder {

@@ -24,6 +24,8 @@ const (
 	EventWaiting     EventType = "waiting"      // for a lease or for the store
 	EventRetry       EventType = "retry"        // an error that will be retried
 	EventNotice      EventType = "notice"       // something that the user should know
+	EventShare       EventType = "share"        // Share
+	EventPaused      EventType = "paused"       // Share, Advice
 	EventRollingBack EventType = "rolling_back" // the message is the cause
 	EventFinished    EventType = "finished"     // State, Advice, Evidence
 )
@@ -37,6 +39,7 @@ type Event struct {
 	Message  string         `json:"message"`
 	Step     string         `json:"step,omitempty"`
 	State    State          `json:"state,omitempty"`
+	Share    *int           `json:"share,omitempty"`
 	Group    string         `json:"group,omitempty"`
 	Instance *InstanceState `json:"instance,omitempty"`
 	Snapshot *Snapshot      `json:"snapshot,omitempty"`
@@ -56,14 +59,15 @@ type Snapshot struct {
 // GroupState is a group's part of a Snapshot.
 type GroupState struct {
 	Name string `json:"name"`
-	// Role is "blue", "green", "live" or "old".
+	// Role is "blue", "green", "live", "kept" or "old".
 	Role    string `json:"role"`
 	Version string `json:"version,omitempty"`
 	Desired int    `json:"desired"`
 	// Healthy is the capacity that is healthy in all its target groups.
 	Healthy int `json:"healthy"`
-	// Traffic is its percentage of the healthy targets.
+	// Traffic is its percentage of the requests, by weights or by healthy targets.
 	Traffic   int             `json:"traffic"`
+	KeptUntil time.Time       `json:"kept_until,omitzero"`
 	Instances []InstanceState `json:"instances,omitempty"`
 }
 

@@ -12,6 +12,8 @@ type Lease struct {
 	// Process tells people who the owner is.
 	Process string    `json:"process"`
 	Expires time.Time `json:"expires"`
+	// Quiet says that it was handed back with no write on its way.
+	Quiet bool `json:"quiet,omitempty"`
 }
 
 func (h *holder) lockedOut(record *Record) bool {
@@ -64,11 +66,11 @@ func (h *holder) awaitLease(ctx context.Context, record *Record) (*Record, error
 
 // handBack lets the next process start at once. If it fails, the lease runs
 // out by itself.
-func (h *holder) handBack(ctx context.Context) {
+func (h *holder) handBack(ctx context.Context, quiet bool) {
 	ctx, cancel := h.Clock.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
 	defer cancel()
 	if record, err := h.Store.Load(ctx, h.service); err == nil && record.Lease.Owner == h.owner {
-		record.Lease.Expires = h.Clock.Now()
+		record.Lease.Expires, record.Lease.Quiet = h.Clock.Now(), quiet
 		_ = h.Store.Save(ctx, record)
 	}
 }

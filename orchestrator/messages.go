@@ -18,12 +18,21 @@ func planTitle(service string, draft *Draft) string {
 	if len(draft.Plan.Steps) == 0 {
 		return nothingToDo(service, draft.Plan)
 	}
+	switch draft.Plan.Kind {
+	case KindRetire:
+		return "Plan for the clean-up of " + service
+	case KindRollback:
+		return fmt.Sprintf("Plan for the rollback of %s to %s", service, draft.Plan.Version)
+	}
 	return fmt.Sprintf("Plan for release %d of %s: %s", draft.Number, service, draft.Plan.Version)
 }
 
 func nothingToDo(service string, plan Plan) string {
 	if plan.Kind == KindDestroy {
 		return "nothing to destroy: " + service + " owns no group or template in this account and region"
+	}
+	if plan.Kind != KindDeploy {
+		return fmt.Sprintf("nothing to do: %s stays as it is", service)
 	}
 	return fmt.Sprintf("nothing to do: %s already serves %s (--force replaces it anyway)", plan.Blue, plan.Version)
 }
@@ -56,6 +65,10 @@ func ending(r *Release) string {
 		return fmt.Sprintf("%s needs a person. It was rolling back: %s\nIt stopped because %s", r.label(), r.Cause, r.Trouble)
 	case r.State == StateNeedsPerson:
 		return fmt.Sprintf("%s needs a person: %s", r.label(), r.Trouble)
+	case r.State == StateRolledBack && r.Plan.Kind == KindRollback:
+		return fmt.Sprintf("%s failed after %s, and was undone: %s stays.\nCause: %s", r.label(), took, r.Plan.Blue, r.Cause)
+	case r.Plan.Kind == KindRetire:
+		return fmt.Sprintf("%s is done: %s stays, and what was kept past its time is gone", r.label(), r.Plan.Green)
 	case r.State == StateRolledBack && r.Plan.Blue == "":
 		return fmt.Sprintf("%s was rolled back after %s, and nothing of it is left.\nCause: %s", r.label(), took, r.Cause)
 	case r.State == StateRolledBack:

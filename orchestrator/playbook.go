@@ -14,6 +14,11 @@ type Playbook interface {
 	Plan(ctx context.Context, record *Record, spec Spec, clock Clock) (*Draft, error)
 	// PlanDestroy works out the removal of all that a service owns.
 	PlanDestroy(ctx context.Context, record *Record, clock Clock) (*Draft, error)
+	// PlanRollback works out the way back from the live group, which made brought
+	// in; made is nil if no release on record did. The Draft's Resolved is the spec to run.
+	PlanRollback(ctx context.Context, record *Record, made *Release, clock Clock) (*Draft, error)
+	// PlanRetire works out the deletion of the kept groups whose time is up.
+	PlanRetire(ctx context.Context, record *Record, clock Clock) (*Draft, error)
 	// Same reports whether spec asks for what release is already doing.
 	Same(ctx context.Context, release *Release, spec Spec, clock Clock) (bool, error)
 	// Inspect describes the service's groups as they are now.
@@ -29,6 +34,8 @@ type Plan struct {
 	Kind  Kind   `json:"kind"`
 	Blue  string `json:"blue,omitempty"`
 	Green string `json:"green,omitempty"`
+	// GreenHandedOver is the ARN of a green that was once handed over, and is now gone back to.
+	GreenHandedOver string `json:"green_handed_over,omitempty"`
 	// Version says what green runs, for people to read.
 	Version string        `json:"version,omitempty"`
 	Steps   []PlannedStep `json:"steps,omitempty"`
@@ -64,7 +71,8 @@ type Needs struct {
 	// HandedOver names the groups that are not named after the service.
 	HandedOver []string `json:"handed_over,omitempty"`
 	// Roles holds the ARNs of the roles that it passes to AWS, or "*".
-	Roles []string `json:"roles,omitempty"`
+	Roles  []string `json:"roles,omitempty"`
+	Topics []string `json:"topics,omitempty"`
 }
 
 // PlannedStep is a step's name and what it will do in this release.

@@ -1,6 +1,7 @@
 package orchestrator
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -30,7 +31,8 @@ type Proposal struct {
 
 // Plan runs preflight and says what Deploy would do. It changes nothing.
 func (e *Engine) Plan(ctx context.Context, spec Spec) (*Proposal, error) {
-	if err := spec.check(); err != nil {
+	spec, err := spec.prepared()
+	if err != nil {
 		return nil, err
 	}
 	h := e.holder(spec.Service, token())
@@ -75,7 +77,7 @@ func releaseID(record *Record) string {
 	if record.Release == nil {
 		return ""
 	}
-	return record.Release.ID
+	return cmp.Or(record.Release.Follows, record.Release.ID)
 }
 
 // Apply runs exactly what a Proposal says, or refuses if the service has moved
@@ -90,6 +92,9 @@ func (e *Engine) Apply(ctx context.Context, proposal *Proposal) (*Release, error
 	}
 	h := e.holder(spec.Service, token())
 	h.proposal = proposal.ID
+	if slices.ContainsFunc(spec.CheckIDs, func(id string) bool { return h.check(id) == "" }) {
+		return nil, Refuse("the plan has a check, which a file never holds: give apply every --check that plan was given")
+	}
 	record, err := h.loadUnheld(ctx)
 	switch {
 	case err != nil:
@@ -102,7 +107,7 @@ func (e *Engine) Apply(ctx context.Context, proposal *Proposal) (*Release, error
 	if err := h.checkPlannable(record); err != nil {
 		return nil, err
 	}
-	return h.planAndRun(ctx, record, spec, "Apply this plan to "+spec.Service+"?", func() (*Draft, error) {
+	return h.planAndRun(ctx, record, &spec, "Apply this plan to "+spec.Service+"?", func() (*Draft, error) {
 		draft, err := h.Playbook.Plan(ctx, record, spec, h.Clock)
 		if err != nil {
 			return nil, err

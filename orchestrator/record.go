@@ -33,15 +33,38 @@ type Live struct {
 	HandedOver string `json:"handed_over,omitempty"`
 	// Capacity is the size that was last asked for explicitly.
 	Capacity *Capacity `json:"capacity,omitempty"`
+	// Kept holds the earlier groups that still exist on purpose, oldest first.
+	Kept []Kept `json:"kept,omitempty"`
+}
+
+// Kept is a group that is kept for a rollback, and deleted from Until on.
+type Kept struct {
+	Group string    `json:"group"`
+	Until time.Time `json:"until"`
+	// Work is the steps' own state.
+	Work json.RawMessage `json:"work"`
+}
+
+// Pause is a release's wait for a person.
+type Pause struct {
+	// Share is green's, in percent.
+	Share    int       `json:"share"`
+	Until    time.Time `json:"until"`
+	Promoted bool      `json:"promoted,omitempty"`
 }
 
 // Request asks the lease holder to act at its next Advance.
 type Request struct {
 	Action string `json:"action"`
 	Reason string `json:"reason"`
+	// Step is the pause that a promotion is meant for.
+	Step int `json:"step,omitempty"`
 }
 
-const actionAbort = "abort"
+const (
+	actionAbort   = "abort"
+	actionPromote = "promote"
+)
 
 // Kind says what a release is for.
 type Kind string
@@ -50,6 +73,10 @@ type Kind string
 const (
 	KindDeploy  Kind = "deploy"
 	KindDestroy Kind = "destroy"
+	// KindRollback goes back to the version before the live one.
+	KindRollback Kind = "rollback"
+	// KindRetire deletes kept groups. It shares the number of the release before it.
+	KindRetire Kind = "retire"
 )
 
 // State says where a release stands.
@@ -71,6 +98,8 @@ type Release struct {
 	Number int `json:"number"`
 	// ID is unique even when a lost record makes a Number come round again.
 	ID string `json:"id"`
+	// Follows is, for KindRetire, the id of the latest release of another kind.
+	Follows string `json:"follows,omitempty"`
 	// Proposal is the id of the saved plan that it applies, if any.
 	Proposal string `json:"proposal,omitempty"`
 	Spec     Spec   `json:"spec"`
@@ -83,6 +112,10 @@ type Release struct {
 	Undoing bool `json:"undoing,omitempty"`
 	// Aborted says that the rollback was asked for; green did not fail.
 	Aborted bool `json:"aborted,omitempty"`
+	// Reverted says that Rollback asked for that.
+	Reverted bool `json:"reverted,omitempty"`
+	// Pause is set while the current step waits for a person.
+	Pause *Pause `json:"pause,omitempty"`
 	// Inconclusive says that green was lost before it could be judged.
 	Inconclusive bool `json:"inconclusive,omitempty"`
 	// Cause is why the release turned back.
@@ -145,9 +178,10 @@ func (r *Release) Unfinished() bool {
 }
 
 // replaceable reports whether a new release may start without this one being
-// finished or undone: it has stopped with green as the group to go on from.
+// finished or undone: it has stopped with green as the group to go on from, or
+// it only deletes what the new one would.
 func (r *Release) replaceable() bool {
-	return r.State == StateNeedsPerson && r.Plan.Kind == KindDeploy && (r.committed() || r.ForwardFrom != "")
+	return r.Plan.Kind == KindRetire || r.State == StateNeedsPerson && r.Plan.Kind != KindDestroy && (r.committed() || r.ForwardFrom != "")
 }
 
 // StepName is the name of the current step, or "" when none remains.
@@ -165,10 +199,16 @@ func (r *Release) moving() bool {
 func (r *Release) committed() bool { return r.Step >= r.Plan.NoReturn }
 
 func (r *Release) label() string {
-	if r.Plan.Kind == KindDestroy {
+	switch r.Plan.Kind {
+	case KindDestroy:
 		return "the removal of " + r.Spec.Service
+	case KindRetire:
+		return "the clean-up of " + r.Spec.Service
+	case KindRollback:
+		return fmt.Sprintf("the rollback of %s (release %d)", r.Spec.Service, r.Number)
+	default:
+		return fmt.Sprintf("release %d of %s", r.Number, r.Spec.Service)
 	}
-	return fmt.Sprintf("release %d of %s", r.Number, r.Spec.Service)
 }
 
 // Store keeps records. Reads are strongly consistent. An error with a

@@ -21,6 +21,7 @@ type Run struct {
 	lookedAt time.Time
 	// pending holds events that are true only once the record is saved.
 	pending []Event
+	ended   bool
 }
 
 // oldestLook bounds how long ago a step may have read what it acts on. It
@@ -82,6 +83,15 @@ func (r *Run) Notice(message string) {
 	r.pending = append(r.pending, Event{Type: EventNotice, Message: message})
 }
 
+// Announce is Notice for an event of any type.
+func (r *Run) Announce(event Event) {
+	event.Step = r.Release.StepName()
+	r.pending = append(r.pending, event)
+}
+
+// Live is the record's, which the step may change. It is nil until a service's first group is live.
+func (r *Run) Live() *Live { return r.record.Live }
+
 func (r *Run) lookIsOld() bool { return r.holder.since(r.lookedAt) > oldestLook }
 
 func (r *Run) encode() []byte {
@@ -106,7 +116,13 @@ func (r *Run) save(ctx context.Context) error {
 	}
 	for _, event := range r.pending {
 		r.holder.emit(event)
+		if event.Type == EventShare || event.Type == EventPaused {
+			r.holder.tell(ctx, r.Release, event)
+		}
 	}
-	r.pending = nil
+	if r.ended {
+		r.holder.tell(ctx, r.Release, finished(r.Release))
+	}
+	r.pending, r.ended = nil, false
 	return nil
 }

@@ -29,6 +29,18 @@ type Spec struct {
 	HealthTimeout time.Duration `json:"health_timeout_ns"`
 	// Bake is how long green must stay healthy before blue is detached.
 	Bake time.Duration `json:"bake_ns"`
+	// Shift holds rising shares of traffic, in percent, each of which gets a
+	// Bake. 100 follows if it is left out. Empty, green shares blue's target groups.
+	Shift []int `json:"shift,omitempty"`
+	// TargetGroupPair names the two that alternate under Shift.
+	TargetGroupPair []string `json:"target_group_pair,omitempty"`
+	// TestHeader is NAME=VALUE: requests that have it reach green from its first health on.
+	TestHeader string `json:"test_header,omitempty"`
+	Gates
+	// KeepOld is how long blue is kept for Rollback.
+	KeepOld time.Duration `json:"keep_old_ns,omitempty"`
+	// Topics holds the SNS topics that are told how the release goes, by name or ARN.
+	Topics []string `json:"topics,omitempty"`
 	// Settle is how long old routing may outlive a change.
 	Settle time.Duration `json:"settle_ns"`
 	// Lease is how long a silent holder keeps other processes out.
@@ -45,6 +57,7 @@ func NewSpec(service string) Spec {
 		Bake:          30 * time.Second,
 		Settle:        2 * time.Minute,
 		Lease:         30 * time.Second,
+		Gates:         Gates{CheckTimeout: 30 * time.Second, NoEvidence: NoEvidenceRollsBack, PauseTimeout: time.Hour},
 	}
 }
 
@@ -109,12 +122,17 @@ func (s Spec) check() error {
 		{"--health-timeout", s.HealthTimeout, time.Second},
 		{"--bake", s.Bake, 0},
 		{"--settle", s.Settle, 0},
+		{"--keep-old", s.KeepOld, 0},
+		{"--check-timeout", s.CheckTimeout, time.Second},
+		{"--pause-timeout", s.PauseTimeout, time.Second},
 		{"--lease", s.Lease, shortestLease},
 	} {
 		if d.value < d.least || d.value > longestWait {
 			fault("%s is %s: give at least %s and at most 168h", d.flag, d.value, d.least)
 		}
 	}
+	s.checkTraffic(fault)
+	s.checkGates(fault)
 	if len(faults) > 0 {
 		return Refuse("%s", strings.Join(faults, "\n"))
 	}

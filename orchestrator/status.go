@@ -1,6 +1,7 @@
 package orchestrator
 
 import (
+	"cmp"
 	"context"
 	"slices"
 )
@@ -43,12 +44,18 @@ func (e *Engine) History(ctx context.Context, service string) ([]*Release, error
 	if err != nil {
 		return nil, err
 	}
-	past, err := read(ctx, h, func() ([]*Release, error) { return h.Store.Archived(ctx, service) })
+	return h.history(ctx, record)
+}
+
+func (h *holder) history(ctx context.Context, record *Record) ([]*Release, error) {
+	past, err := read(ctx, h, func() ([]*Release, error) { return h.Store.Archived(ctx, h.service) })
 	if err != nil || record.Release == nil {
 		return past, err
 	}
 	// A release is archived just before the next one replaces it, so it can be in both.
 	past = slices.DeleteFunc(past, func(r *Release) bool { return r.ID == record.Release.ID })
+	// A clean-up shares its number with the release before it.
+	slices.SortStableFunc(past, func(a, b *Release) int { return cmp.Or(b.Number-a.Number, b.Started.Compare(a.Started)) })
 	return slices.Insert(past, 0, record.Release), nil
 }
 

@@ -1,9 +1,11 @@
 package orchestrator
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -11,7 +13,9 @@ import (
 // saves: the caller does.
 
 func (r *Run) takeOver() {
-	r.Release.TakenOver = r.Now()
+	if !r.record.Lease.Quiet {
+		r.Release.TakenOver = r.Now()
+	}
 	// Time with no holder is not time spent retrying.
 	r.Release.FailingSince = time.Time{}
 	r.holder.renew(r.record)
@@ -26,18 +30,24 @@ func (r *Run) obey() {
 	request := r.record.Request
 	r.record.Request = nil
 	switch {
+	case request.Action == actionPromote:
+		if r.Release.Pause != nil && request.Step == r.Release.Step {
+			r.Release.Pause.Promoted = true
+			r.Notice(request.Reason)
+		}
 	case request.Action != actionAbort:
 		r.Notice(fmt.Sprintf("ignored the request %q, which this build does not know", request.Action))
 	case r.Release.committed():
 		r.Notice(r.Release.label() + " is past the point of no return, so it goes on")
 	case !r.Release.Undoing:
-		r.Release.Aborted = true
+		r.Release.Aborted, r.Release.Reverted = true, strings.HasPrefix(request.Reason, revertedFrom)
 		r.turnBack(request.Reason)
 	}
 }
 
 func (r *Run) moveTo(step int) {
-	r.Release.Step = step
+	r.holder.stopChecks()
+	r.Release.Step, r.Release.Pause = step, nil
 	r.Release.Deadline, r.Release.FailingSince = time.Time{}, time.Time{}
 	r.announceStep()
 }
@@ -57,11 +67,8 @@ func (r *Run) stepForward() {
 	release := r.Release
 	r.moveTo(release.Step + 1)
 	if release.Step == release.Plan.NoReturn {
-		live := &Live{Group: release.Plan.Green, Capacity: release.Spec.Capacity}
-		if live.Capacity == nil && r.record.Live != nil {
-			live.Capacity = r.record.Live.Capacity
-		}
-		r.record.Live = live
+		before := cmp.Or(r.record.Live, &Live{})
+		r.record.Live = &Live{Group: release.Plan.Green, Capacity: cmp.Or(release.Spec.Capacity, before.Capacity), Kept: before.Kept, HandedOver: release.Plan.GreenHandedOver}
 	}
 	if release.Step == len(release.Plan.Steps) {
 		if release.Plan.Kind == KindDestroy {
@@ -104,7 +111,8 @@ func (r *Run) stop(err error) {
 
 func (r *Run) end(state State) {
 	r.Release.State, r.Release.Ended, r.Release.Deadline = state, r.Now(), time.Time{}
-	r.record.Request = nil
+	r.record.Request, r.Release.Pause = nil, nil
+	r.ended = true
 }
 
 // reopen sets a parked release moving again, with fresh deadlines. With

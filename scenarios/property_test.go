@@ -21,8 +21,13 @@ func pick[T any](t *rapid.T, label string, choices ...T) T {
 // whatever was left unfinished end.
 func drawStory(t *rapid.T) string {
 	deploy := "cutover deploy web --from web-old --ami ami-new --health-timeout 40s --bake " + pick(t, "bake", "0s", "5s") + " --lease " + pick(t, "lease", "10s", "3s", "30s")
+	traffic := pick(t, "traffic", "", "", " --shift 20 --settle 5s", " --shift 100 --settle 5s --test-header X-Try=yes")
+	targetGroups := "web"
+	if deploy += traffic; traffic == "" {
+		targetGroups = pick(t, "target groups", "web", "web,admin")
+	}
 	lines := []string{
-		fmt.Sprintf("aws --stale %s --throttle %s --detach-lag %s",
+		fmt.Sprintf("aws --rule-lag 3s --stale %s --throttle %s --detach-lag %s",
 			pick(t, "stale", "0s", "3s", "10s", "10s --flicker"), pick(t, "throttle", "0", "0.1", "0.3"), pick(t, "detach lag", "0s", "2s")),
 		"image ami-old",
 		"image ami-other",
@@ -31,8 +36,12 @@ func drawStory(t *rapid.T) string {
 		"target-group web --drain " + pick(t, "drain", "10s", "2s", "25s --lasting 20s"),
 		"target-group admin",
 		fmt.Sprintf("group web-old --template web:%s --capacity %s --target-groups %s %s",
-			pick(t, "version", "1", "$Latest"), pick(t, "capacity", "1:1:1", "1:2:6"), pick(t, "target groups", "web", "web,admin"),
+			pick(t, "version", "1", "$Latest"), pick(t, "capacity", "1:1:1", "1:2:6"), targetGroups,
 			pick(t, "hooks", "", "--termination-hook 30s", "--launch-hook 30s")),
+	}
+	if pick(t, "scaling", false, true) {
+		lines = append(lines, "policy web-old requests --kind requests", "policy web-old grow --kind step", "alarm web-old busy --policy grow --notify",
+			"schedule web-old fewer --in "+pick(t, "scheduled", "24h", "20s", "50s")+" --min 1")
 	}
 	if then := pick(t, "mishap", "", deploy, strings.Replace(deploy, "ami-new", "ami-other", 1), "cutover abort web", "cutover resume web", "interrupt", "stop", "kill", "scale blue 4"); then != "" {
 		lines = append(lines, fmt.Sprintf("when created green --after %ds then %s", rapid.IntRange(0, 40).Draw(t, "after"), then))

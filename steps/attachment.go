@@ -101,6 +101,9 @@ func (r *release) awaitDrain(ctx context.Context, v *view, s *side) (progress, e
 		}
 	}
 	quiet := later(s.Detached.Add(r.routingLag(s)), s.Grown.Add(staleFor))
+	if s.Dropped {
+		quiet = later(quiet, s.Detached.Add(r.longestDrain(s))) // targets that no rule names show no drain
+	}
 	if !registered && r.passed(quiet) {
 		return done, nil
 	}

@@ -40,6 +40,9 @@ func (r *release) removeGreenGroup(ctx context.Context) (progress, error) {
 		return waiting, err
 	}
 	if r.Green.Detached.IsZero() {
+		if waiting, err := r.awaitIdle(ctx, v, r.Green); err != nil || !waiting.Done {
+			return waiting, err
+		}
 		r.Watch.Broken = r.Watch.Broken || !r.upToDate(v, green)
 		if r.Green.DetachTried.IsZero() {
 			r.Watch.LastSure = v.at

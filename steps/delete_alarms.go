@@ -9,9 +9,8 @@ func (r *release) deleteOldAlarms(ctx context.Context) (progress, error) {
 }
 
 func (r *release) deleteGreenAlarms(ctx context.Context) (progress, error) {
-	if waiting := r.awaitLateWrite(newView(nil)); !waiting.Done {
-		r.seen = nil // nothing was read, so the last view stands
-		return waiting, nil
+	if !r.passed(r.run.Release.TakenOver.Add(lateBy)) {
+		return r.waitBlind("giving a last call of the earlier process time to land"), nil
 	}
 	return r.deleteNextAlarm(ctx, &r.GreenAlarms)
 }

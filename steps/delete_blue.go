@@ -22,7 +22,7 @@ func (r *release) deleteBlue(ctx context.Context) (progress, error) {
 	// A long time may have passed since the point of no return. Nothing turns
 	// back now, but a person may well want blue's instances.
 	var advice []orchestrator.Advice
-	if blue := v.group(r.Blue); blue != nil && blue.Max > 0 {
+	if blue := v.group(r.Blue); blue != nil && blue.Max > 0 && r.Shift == nil {
 		for _, arn := range r.Blue.TargetGroups {
 			source := "Identifier=" + arn + ",Type=elbv2"
 			if name, isClassic := strings.CutPrefix(arn, cloud.ClassicPrefix); isClassic {
@@ -35,6 +35,9 @@ func (r *release) deleteBlue(ctx context.Context) (progress, error) {
 		}
 	}
 	if waiting, err := r.awaitGreenServing(v, advice...); err != nil || !waiting.Done {
+		return waiting, err
+	}
+	if waiting, err := r.checkWeightsAgain(ctx, v); err != nil || !waiting.Done {
 		return waiting, err
 	}
 	return r.remove(ctx, v, r.Blue)

@@ -1,6 +1,9 @@
 package steps
 
-import "context"
+import (
+	"context"
+	"slices"
+)
 
 // deleteGroups removes the leftovers side by side. For a destroy, that is every group.
 func (r *release) deleteGroups(ctx context.Context) (progress, error) {
@@ -15,7 +18,7 @@ func (r *release) deleteGroups(ctx context.Context) (progress, error) {
 	}
 	next := done
 	for _, s := range r.Leftovers {
-		if s.Gone {
+		if s.Gone || !slices.Contains(r.awaited(), s.Name) {
 			continue
 		}
 		p, err := r.remove(ctx, v, s)

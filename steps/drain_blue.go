@@ -26,10 +26,16 @@ func (r *release) drainBlue(ctx context.Context) (progress, error) {
 			return r.awaitCapacity(ctx, now)
 		}
 		r.clearDeadline()
+		if waiting, err := r.awaitIdle(ctx, now.view, r.Blue); err != nil || !waiting.Done {
+			return waiting, err
+		}
 		return again, r.detach(ctx, now.view, r.Blue)
 	}
-	if waiting, err := r.awaitDrain(ctx, now.view, r.Blue); err != nil || !waiting.Done {
-		return waiting, err
+	// A blue that is kept finishes its drain by itself.
+	if left := r.spec.KeepOld > 0 && now.count(now.group(r.Blue), r.Blue.TargetGroups, isRoutable) == 0; !left {
+		if waiting, err := r.awaitDrain(ctx, now.view, r.Blue); err != nil || !waiting.Done {
+			return waiting, err
+		}
 	}
 	switch {
 	case r.Proven < r.Needed:
@@ -37,7 +43,7 @@ func (r *release) drainBlue(ctx context.Context) (progress, error) {
 	case !mostOf(now.healthy, r.Needed):
 		return r.wait(now.view, time.Time{}, "%s has %d of %d healthy", r.Green.Name, now.healthy, r.Needed), nil
 	}
-	r.show(now.view, time.Time{}, "%s has drained", r.Blue.Name)
+	r.show(now.view, time.Time{}, "traffic has left %s", r.Blue.Name)
 	return r.awaitLateWrite(now.view), nil
 }
 

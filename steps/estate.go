@@ -20,6 +20,9 @@ type estate struct {
 	view    *view
 	// owned holds the groups that are tagged for the service or were handed over.
 	owned []*cloud.Group
+	kept  []*keptGroup
+	// balancers maps the target groups in view.shares to theirs.
+	balancers map[string]string
 	// offered is the group named by --from, if it exists.
 	offered *cloud.Group
 }
@@ -38,6 +41,13 @@ func (p playbook) survey(ctx context.Context, record *orchestrator.Record, from 
 	if record.Live != nil {
 		names = append(names, record.Live.Group)
 	}
+	kept, err := decodeKept(record)
+	if err != nil {
+		return nil, err
+	}
+	for _, k := range kept {
+		names = append(names, k.Side.Name)
+	}
 	for _, s := range earlier.sides() {
 		if !s.Gone {
 			names = append(names, s.Name)
@@ -50,7 +60,7 @@ func (p playbook) survey(ctx context.Context, record *orchestrator.Record, from 
 	if err != nil {
 		return nil, err
 	}
-	e := &estate{record: record, earlier: earlier, view: newView(append(groups, named...))}
+	e := &estate{record: record, earlier: earlier, kept: kept, view: newView(append(groups, named...))}
 	e.offered = e.view.groups[from]
 	for _, g := range e.view.groups {
 		if s := e.knownSide(g); s != nil && s.Gone {
@@ -70,7 +80,10 @@ func (p playbook) survey(ctx context.Context, record *orchestrator.Record, from 
 		}
 	}
 	slices.SortFunc(e.owned, func(a, b *cloud.Group) int { return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.Name, b.Name)) })
-	return e, nil
+	if record.Live == nil {
+		err = p.readShares(ctx, e)
+	}
+	return e, err
 }
 
 // knownSide returns what the earlier release stored about the group, or nil.
@@ -88,7 +101,7 @@ func (e *estate) handedOver(g *cloud.Group) bool {
 		return true
 	}
 	s := e.knownSide(g)
-	return s != nil && s.HandedOver != ""
+	return s != nil && s.HandedOver != "" || e.keptEntry(g) != nil
 }
 
 func (e *estate) ownedNamed(name string) *cloud.Group {
@@ -112,7 +125,13 @@ func (e *estate) sideOf(g *cloud.Group, now time.Time) *side {
 	if g.Tag(tagService) != e.record.Service {
 		s.HandedOver = g.ARN
 	}
+	if kept := e.keptEntry(g); kept != nil && (e.record.Live == nil || g.Name != e.record.Live.Group) {
+		old := kept.Side
+		s.TargetGroups, s.Shielded, s.Detached, s.DetachTried = union(s.TargetGroups, old.TargetGroups), old.Shielded, old.Detached, old.DetachTried
+		s.Balancer, s.Unrouted, s.IdleAt = old.Balancer, old.Unrouted, old.IdleAt
+	}
 	if known := e.knownSide(g); known != nil && e.record.Release.Unfinished() {
+		s.Balancer, s.Unrouted, s.IdleAt = cmp.Or(s.Balancer, known.Balancer), later(s.Unrouted, known.Unrouted), later(s.IdleAt, known.IdleAt)
 		// It may be draining from target groups that it no longer lists.
 		s.TargetGroups, s.Grown = union(s.TargetGroups, known.TargetGroups), later(s.Grown, known.Grown)
 		s.Shielded = known.Shielded
@@ -136,9 +155,9 @@ func (e *estate) findBlue(from string) (*cloud.Group, error) {
 	}
 	var candidates, serving []*cloud.Group
 	for _, g := range e.owned {
-		if !g.Deleting && g != e.offered && (live == nil || g.ARN != live.HandedOver) {
+		if !g.Deleting && g != e.offered && e.keptEntry(g) == nil && (live == nil || g.ARN != live.HandedOver) {
 			candidates = append(candidates, g)
-			if s := e.knownSide(g); e.view.serves(g, g.TargetGroups) && (s == nil || len(g.TargetGroups) >= len(s.TargetGroups)) {
+			if s := e.knownSide(g); e.view.serves(g, g.TargetGroups) && !e.view.unweighted(g) && (s == nil || len(g.TargetGroups) >= len(s.TargetGroups)) {
 				serving = append(serving, g)
 			}
 		}

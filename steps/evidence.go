@@ -8,12 +8,14 @@ import (
 	"time"
 
 	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/internal/redact"
 	"github.com/cutover/cutover/orchestrator"
 )
 
 // The bounds of the evidence, and of the time that a rollback waits for it.
 const (
 	mostLines      = 10
+	consoleLines   = 30
 	mostConsoles   = 3
 	longestMessage = 600
 	examineWithin  = 3 * time.Second
@@ -49,7 +51,7 @@ func (r *release) examineGreen(ctx context.Context) error {
 	for i, id := range r.Suspects {
 		reads = append(reads, func() { consoles[i], errs[i+1] = r.cloud.Instances.Console(limited, id) })
 	}
-	r.run.Clock().Together(reads...)
+	orchestrator.Together(r.run.Clock(), reads...)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -59,7 +61,7 @@ func (r *release) examineGreen(ctx context.Context) error {
 			clip(fmt.Sprintf("%s %s: %s", activity.Start.UTC().Format(time.TimeOnly), activity.Status, cmp.Or(activity.Message, activity.Description)), longestMessage))
 	}
 	for i, id := range r.Suspects {
-		if tail := consoleTail(consoles[i]); tail != "" {
+		if tail := redact.Tail(consoles[i], consoleLines); tail != "" {
 			evidence.Consoles = append(evidence.Consoles, orchestrator.Console{Instance: id, Tail: tail})
 		} else if errs[i+1] == nil {
 			evidence.Missing = append(evidence.Missing, "the console of "+id+" was empty")

@@ -13,6 +13,9 @@ import (
 // awaitBlue is the gate of a rollback: it is done once green may be given up.
 // On the way it attaches blue again if this release detached it.
 func (r *release) awaitBlue(ctx context.Context, v *view) (progress, error) {
+	if err := r.rejoinBlue(ctx); err != nil {
+		return again, err
+	}
 	blue := v.group(r.Blue)
 	noBlue := r.Blue == nil || r.gone(v, r.Blue) || blue != nil && blue.Deleting
 	wasDetached := !noBlue && !r.Blue.DetachTried.IsZero()
@@ -25,13 +28,27 @@ func (r *release) awaitBlue(ctx context.Context, v *view) (progress, error) {
 		// Until then, "healthy" may be a read from before the detach.
 		inPlace = inPlace && r.settled(r.Blue.DetachTried)
 	}
-	greenServes := v.serves(v.group(r.Green), r.Green.TargetGroups) || r.Green.LeftServing
+	greenHealthy := v.serves(v.group(r.Green), r.Green.TargetGroups)
+	greenServes := (greenHealthy || r.Green.LeftServing) && (r.Shift == nil || !r.Shift.Began.IsZero())
+	inPlace = inPlace && (r.Shift == nil || r.shown(r.Shift.Rejoined))
 	// A blue that was ill before, or that a person has been told about, need
 	// not recover for a dead green to go.
 	owedHealth := wasDetached && r.BlueHealthy > 0 && r.run.Release.Reopened.IsZero()
 	if inPlace && (r.othersServe(v, blue, noBlue) || !greenServes && !owedHealth && r.shown(r.Green.Grown)) {
 		r.clearDeadline()
-		return done, nil
+		return r.awaitShare(ctx, v, 0)
+	}
+	// Weights never fail over, so they follow whichever group can answer.
+	if s := r.Shift; s != nil && s.Joined {
+		share := s.Share
+		if !greenHealthy && !noBlue {
+			share = 0
+		} else if greenServes && !v.serves(blue, r.Blue.TargetGroups) && r.shown(s.At) {
+			share = 100
+		}
+		if err := r.setShare(ctx, share); err != nil {
+			return again, err
+		}
 	}
 	if r.Green.LeftServing && inPlace {
 		// Blue failed while green was draining.
@@ -79,6 +96,9 @@ func (r *release) keepGreen(trouble error) error {
 	r.Green.LeftServing = r.Green.LeftServing && !r.Green.Reattached
 	service := r.spec.Service
 	advice := []orchestrator.Advice{{To: "keep " + r.Green.Name, Command: deployCommand(r.spec)}}
+	if r.run.Release.Plan.Kind == orchestrator.KindRollback {
+		advice[0].Command = "cutover rollback " + service
+	}
 	if r.Blue != nil {
 		advice = append(advice, orchestrator.Advice{To: "go on rolling back, once " + r.Blue.Name + " is mended", Command: "cutover resume " + service})
 	}

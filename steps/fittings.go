@@ -75,30 +75,45 @@ func (o outfit) liveSchedule() []cloud.ScheduledAction {
 	return o.schedule
 }
 
-func readFittings(ctx context.Context, c cloud.Fittings, clock orchestrator.Clock, group string, sources ...cloud.Source) ([]cloud.Fitting, error) {
+func readFittings(ctx context.Context, c cloud.Fittings, clock orchestrator.Clock, owner cloud.Owner, sources ...cloud.Source) ([]cloud.Fitting, error) {
 	found, errs := make([][]cloud.Fitting, len(sources)), make([]error, len(sources))
 	var reads []func()
 	for i, source := range sources {
-		reads = append(reads, func() { found[i], errs[i] = c.Read(ctx, group, source) })
+		reads = append(reads, func() { found[i], errs[i] = c.Read(ctx, owner, source) })
 	}
-	clock.Together(reads...)
+	orchestrator.Together(clock, reads...)
 	return slices.Concat(found...), cmp.Or(errs...)
 }
 
-func readOutfit(ctx context.Context, c cloud.Fittings, clock orchestrator.Clock, group string) (o outfit, err error) {
+func readOutfit(ctx context.Context, c cloud.Fittings, clock orchestrator.Clock, owner cloud.Owner) (o outfit, err error) {
 	var scheduleErr error
-	clock.Together(
+	orchestrator.Together(clock,
 		func() {
-			o.fittings, err = readFittings(ctx, c, clock, group, cloud.Description, cloud.Hooks, cloud.Notifications, cloud.Policies)
+			o.fittings, err = readFittings(ctx, c, clock, owner, cloud.Description, cloud.Hooks, cloud.Notifications, cloud.Policies)
 		},
-		func() { o.schedule, scheduleErr = c.Schedule(ctx, group) },
+		func() { o.schedule, scheduleErr = c.Schedule(ctx, owner.Group) },
 	)
-	for _, action := range o.schedule {
+	for _, action := range apart(o.schedule) {
 		if !nextRun(action, clock.Now()).IsZero() || unreadable(action) {
 			o.fittings = append(o.fittings, scheduledFitting(c, action, clock.Now()))
 		}
 	}
 	return o, cmp.Or(err, scheduleErr)
+}
+
+// apart gives every action a start of its own. The next runs of two recurring
+// actions may have come to coincide, which AWS allows only until they are put.
+func apart(schedule []cloud.ScheduledAction) []cloud.ScheduledAction {
+	actions := slices.Clone(schedule)
+	for i := range actions {
+		taken := func(other cloud.ScheduledAction) bool {
+			return other.Name != actions[i].Name && other.Start.Equal(actions[i].Start)
+		}
+		for actions[i].Recurrence != "" && !actions[i].Start.IsZero() && slices.ContainsFunc(actions, taken) {
+			actions[i].Start = actions[i].Start.Add(time.Minute)
+		}
+	}
+	return actions
 }
 
 func scheduledFitting(c cloud.Fittings, action cloud.ScheduledAction, now time.Time) cloud.Fitting {
@@ -113,13 +128,27 @@ func scheduledFitting(c cloud.Fittings, action cloud.ScheduledAction, now time.T
 	return cloud.Fitting{
 		Kind: cloud.Scheduled, Name: action.Name,
 		Value:  fmt.Sprint(describeAction(action), start.Unix(), action.End.Unix(), action.Recurrence, action.TimeZone),
-		CopyTo: func(ctx context.Context, group string) error { return c.PutScheduledAction(ctx, group, action) },
+		CopyTo: func(ctx context.Context, to cloud.Owner) error { return c.PutScheduledAction(ctx, to.Group, action) },
 	}
+}
+
+func (w *work) modelOwner() cloud.Owner {
+	if w.Shift == nil {
+		return cloud.Owner{Group: w.Model}
+	}
+	return cloud.Owner{Group: w.Model, TargetGroup: w.Shift.Blue}
+}
+
+func (w *work) greenOwner() cloud.Owner {
+	if w.Shift == nil {
+		return cloud.Owner{Group: w.Green.Name}
+	}
+	return cloud.Owner{Group: w.Green.Name, TargetGroup: w.Shift.Green}
 }
 
 // readModel returns the fittings that green is to get at one stage.
 func (r *release) readModel(ctx context.Context, at stage, sources ...cloud.Source) ([]cloud.Fitting, error) {
-	fittings, err := readFittings(ctx, r.cloud.Fittings, r.run.Clock(), r.Model, sources...)
+	fittings, err := readFittings(ctx, r.cloud.Fittings, r.run.Clock(), r.modelOwner(), sources...)
 	return slices.DeleteFunc(fittings, func(f cloud.Fitting) bool { return stageOf(f) != at }), r.tooSoon(r.Blue.Grown, err)
 }
 
@@ -147,7 +176,7 @@ func (r *release) copyFittings(ctx context.Context, fittings []cloud.Fitting) (f
 		if f.Kind == cloud.Alarm {
 			r.GreenAlarms = union(r.GreenAlarms, []string{cloud.AlarmName(r.Green.Name, f.Name)})
 		}
-		if err := r.write(ctx, message, func(ctx context.Context) error { return f.CopyTo(ctx, r.Green.Name) }); err != nil {
+		if err := r.write(ctx, message, func(ctx context.Context) error { return f.CopyTo(ctx, r.greenOwner()) }); err != nil {
 			return false, r.tooSoon(later(r.Green.Grown, r.CopiedAt), err)
 		}
 		r.noteCopied(f)

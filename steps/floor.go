@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -10,10 +11,12 @@ import (
 
 // followBlue takes in what others have done to the sizes since the last look.
 func (r *release) followBlue(v *view) {
-	before := r.Needed
 	r.followSchedule()
+	before := r.Needed
 	if blue := v.group(r.Blue); blue != nil && !blue.Deleting {
 		r.Needed = max(r.Needed, blue.Desired)
+		// Only ever added to: a read without them may be stale.
+		r.Guards = cloud.Guards{DeletionProtection: cmp.Or(blue.Guards.DeletionProtection, r.Guards.DeletionProtection), Retain: r.Guards.Retain || blue.Guards.Retain}
 		ours := r.Blue.Asked > 0 && (blue.Min == r.Blue.Held || blue.Min == r.Blue.Asked || slices.Contains(r.Blue.Unconfirmed, blue.Min))
 		if blue.Min != r.BlueMin && !ours && !r.mayBePast(blue.Min) {
 			r.PastSizes, r.BlueMin = append(r.PastSizes, r.BlueMin), blue.Min

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/cutover/cutover/cloud"
 	"github.com/cutover/cutover/orchestrator"
@@ -42,11 +43,17 @@ func (r *release) followGreen(ctx context.Context) (reading, error) {
 		r.show(v, r.run.Release.Deadline, "%s has died", green.Name)
 		return now, r.fail(v, "%s was healthy, and then fell to %d of %d", green.Name, now.healthy, r.Proven)
 	}
-	if r.Needed > before && now.healthy > 0 && r.run.Release.StepName() != stepBake {
+	if r.Needed > before && now.healthy > 0 && !strings.HasPrefix(r.run.Release.StepName(), stepBake) {
 		// Instances that were asked for only now get their own time to boot.
 		r.run.Release.Deadline = r.now().Add(r.spec.HealthTimeout)
 	}
-	return now, r.holdFloors(ctx, v)
+	if err := r.holdWeights(ctx); err != nil {
+		return now, err
+	}
+	if err := r.holdFloors(ctx, v); err != nil {
+		return now, err
+	}
+	return now, r.removeEarly(ctx, v)
 }
 
 // dying goes by the proven capacity, so that growth is not taken for death.
@@ -97,14 +104,14 @@ func (r *release) bareZones(v *view) []string {
 		len(instancesIn(green, cloud.InService)) < len(r.Subnets) {
 		return nil
 	}
-	zonesOf := func(g *cloud.Group) []string {
+	zonesOf := func(g *cloud.Group, s *side) []string {
 		var zones []string
 		for _, instance := range g.Instances {
-			if v.healthy(&cloud.Group{Instances: []cloud.Instance{instance}}, r.Blue.TargetGroups) > 0 && slices.Contains(green.Zones, instance.Zone) {
+			if v.healthy(&cloud.Group{Instances: []cloud.Instance{instance}}, s.TargetGroups) > 0 && slices.Contains(green.Zones, instance.Zone) {
 				zones = append(zones, instance.Zone)
 			}
 		}
 		return union(zones)
 	}
-	return without(zonesOf(blue), zonesOf(green))
+	return without(zonesOf(blue, r.Blue), zonesOf(green, r.Green))
 }

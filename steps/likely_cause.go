@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -54,6 +55,9 @@ var remedies = map[cloud.Failure]string{
 // likelyCause prefers a hopeless launch to bad health, and bad health to any
 // other failed launch, which may have been made up for.
 func (r *release) likelyCause(evidence *orchestrator.Evidence, activities []cloud.Activity) string {
+	if r.FailedGate {
+		return ""
+	}
 	var hopeless, latest string
 	for _, activity := range slices.Backward(activities) {
 		if activity.Failure != "" {
@@ -73,4 +77,22 @@ func (r *release) likelyCause(evidence *orchestrator.Evidence, activities []clou
 		}
 	}
 	return cause
+}
+
+// troubles is in order of how much a line that matches tells.
+var troubles = []*regexp.Regexp{
+	regexp.MustCompile(`(?i)\b(panic|fatal|segfault|out of memory|no space left|permission denied|no such file|command not found|connection refused|already in use)\b`),
+	regexp.MustCompile(`(?i)\b(error|exception|failed|cannot)\b`),
+}
+
+// tellingLine is the line that most looks like the trouble, or "".
+func tellingLine(tail string) string {
+	for _, trouble := range troubles {
+		for _, line := range slices.Backward(strings.Split(tail, "\n")) {
+			if trouble.MatchString(line) {
+				return line
+			}
+		}
+	}
+	return ""
 }

@@ -20,14 +20,17 @@ func (r *release) matchBlue(ctx context.Context) (progress, error) {
 	var modelErr, greenErr error
 	clock := r.run.Clock()
 	r.calls += 10
-	clock.Together(
-		func() { model, modelErr = readOutfit(ctx, r.cloud.Fittings, clock, r.Model) },
-		func() { green, greenErr = readOutfit(ctx, r.cloud.Fittings, clock, r.Green.Name) },
+	orchestrator.Together(clock,
+		func() { model, modelErr = readOutfit(ctx, r.cloud.Fittings, clock, r.modelOwner()) },
+		func() { green, greenErr = readOutfit(ctx, r.cloud.Fittings, clock, r.greenOwner()) },
 	)
 	if err := cmp.Or(modelErr, greenErr); err != nil {
 		return r.cannotCompare(ctx, errors.Is(modelErr, cloud.ErrNotFound), err)
 	}
 	r.followSchedule()
+	if !r.Blue.Inherited {
+		r.LateSuspensions = nil
+	}
 	r.Schedule, r.ScheduleAt, r.LateSuspensions = model.liveSchedule(), r.now(), union(r.LateSuspensions, model.lateSuspensions())
 	lacking, differences := r.compare(model, green)
 	if r.Matched = len(differences) == 0; r.Matched {

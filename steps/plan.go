@@ -63,7 +63,7 @@ func (p *planner) draft(ctx context.Context) (*orchestrator.Draft, error) {
 	if draft.Number, err = p.nameGreen(ctx); err != nil {
 		return nil, err
 	}
-	if err := p.gather(ctx, p.findLeftovers, p.preflight); err != nil {
+	if err := p.gather(ctx, p.planShift, p.findLeftovers, p.checkGates, p.preflight); err != nil {
 		return nil, err
 	}
 	if len(p.refusals) > 0 {
@@ -119,7 +119,7 @@ func (p *planner) warn(format string, args ...any) {
 // that has just ended, from a stale read.
 func (e *estate) checkCaughtUp(now time.Time) error {
 	last, live := e.record.Release, e.record.Live
-	if last == nil || live == nil || last.Unfinished() || now.Sub(last.Ended) >= staleFor {
+	if last == nil || live == nil || last.Unfinished() || last.Plan.Kind == orchestrator.KindRetire || now.Sub(last.Ended) >= staleFor {
 		return nil
 	}
 	g, w := e.ownedNamed(live.Group), e.earlier
@@ -160,7 +160,7 @@ func (p *planner) chooseVersion(ctx context.Context) (err error) {
 // for, and is healthy.
 func (p *planner) alreadyLive() bool {
 	blue, w := p.blue, &p.work
-	if blue == nil || w.Blue.HandedOver != "" || p.spec.Force || p.record.Release.Unfinished() || !runsOnly(blue, p.running.Ref) {
+	if blue == nil || w.Blue.HandedOver != "" || p.spec.Force || p.record.Release.Unfinished() && p.record.Release.Plan.Kind != orchestrator.KindRetire || !runsOnly(blue, p.running.Ref) {
 		return false
 	}
 	same := w.Copy == nil && w.Source == p.running.Ref ||
@@ -213,7 +213,7 @@ func (p *planner) live() *orchestrator.Live {
 	}
 	live := &orchestrator.Live{Group: p.blue.Name, HandedOver: p.work.Blue.HandedOver}
 	if p.record.Live != nil {
-		live.Capacity = p.record.Live.Capacity
+		live.Capacity, live.Kept = p.record.Live.Capacity, p.record.Live.Kept
 	}
 	return live
 }

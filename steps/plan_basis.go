@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/cutover/cutover/cloud"
 	"github.com/cutover/cutover/internal/permit"
@@ -53,6 +54,10 @@ func (p *planner) needs() orchestrator.Needs {
 		permit.TargetGroups:  slices.ContainsFunc(w.Green.TargetGroups, func(arn string) bool { return !isClassic(arn) }),
 		permit.Classic:       classic,
 		permit.Workers:       len(w.Green.TargetGroups) == 0,
+		permit.Shift:         w.Shift != nil || len(p.spec.Shift) > 0 || slices.ContainsFunc(w.Leftovers, func(s *side) bool { return s.Balancer != "" }),
+		permit.TestRules:     p.spec.TestHeader != "",
+		permit.Compare:       p.spec.Compare,
+		permit.Topics:        len(p.spec.Topics) > 0,
 		permit.Hooks:         has(cloud.Hook),
 		permit.Policies:      has(cloud.Policy, cloud.Forecast),
 		permit.Alarms:        has(cloud.Alarm) || len(w.OldAlarms) > 0,
@@ -63,7 +68,7 @@ func (p *planner) needs() orchestrator.Needs {
 		permit.Suspensions:   has(cloud.Suspension),
 	}
 	maps.DeleteFunc(uses, func(_ string, used bool) bool { return !used })
-	needs := orchestrator.Needs{Features: slices.Sorted(maps.Keys(uses)), Roles: p.facts.roles}
+	needs := orchestrator.Needs{Features: slices.Sorted(maps.Keys(uses)), Roles: p.facts.roles, Topics: p.spec.Topics}
 	// Pinning blue passes the role of its own template.
 	if p.source.Profile != "" && len(needs.Roles) == 0 || w.Pin != nil && p.running.Profile != "" && p.running.Profile != p.source.Profile {
 		needs.Roles = []string{"*"}
@@ -78,7 +83,7 @@ func (p *planner) needs() orchestrator.Needs {
 	}
 	needs.Roles = without(union(needs.Roles), []string{""})
 	for _, s := range w.sides() {
-		if s.HandedOver != "" {
+		if !strings.HasPrefix(s.Name, p.spec.Service+"-v") && s.Name != "" {
 			needs.HandedOver = append(needs.HandedOver, s.Name)
 		}
 	}

@@ -30,6 +30,7 @@ func (p *planner) takeBlue(ctx context.Context) error {
 		return nil
 	}
 	p.blue, p.plan.Blue, p.work.Blue, p.work.Model = blue, blue.Name, p.sideOf(blue, p.now), blue.Name
+	p.work.Blue.Balancer = "" // it serves; planShift says whether weights will leave it
 	p.work.BlueMin, p.work.Guards = blue.Min, blue.Guards
 	p.work.BlueHealthy = p.view.healthy(blue, p.work.Blue.TargetGroups)
 	p.checkBlue()
@@ -42,6 +43,7 @@ func (p *planner) takeBlue(ctx context.Context) error {
 	case err == nil && blue.Template.Floats():
 		p.work.Pin = &p.running.Ref
 	}
+	p.work.Was = version{Template: origin(p.running), Image: p.running.Image, Label: describeVersion(p.running, p.running.Image)}
 	if p.running.Parameter != "" {
 		p.warn("%s takes its image from the parameter %s, which cannot be pinned: it launches whatever that names", blue.Name, p.running.Parameter)
 	}
@@ -58,9 +60,6 @@ func (p *planner) checkBlue() {
 	}
 	if blue.Mix.OverridesImage {
 		p.refuse("an override in the mixed instances policy of %s has its own template or image, which a release would not replace: remove it from the override", blue.Name)
-	}
-	if blue.Mix.ByAttributes && len(p.spec.FallbackTypes) > 0 {
-		p.refuse("%s chooses its instance types by attributes, which AWS does not let --fallback-types join: widen the attributes instead", blue.Name)
 	}
 	ours := 2 + min(len(p.spec.FallbackSubnets), 1) + min(len(p.spec.FallbackTypes), 1)
 	if len(greenTags(blue, "", ""))-2+ours > cloud.TagsPerGroup {
@@ -102,16 +101,24 @@ func (p *planner) readBlue(ctx context.Context) (err error) {
 		return nil
 	}
 	w, earlier := &p.work, p.earlier
-	if p.record.Release.Unfinished() && earlier.Green != nil && earlier.Green.Name == p.blue.Name {
+	if p.record.Release.Unfinished() && earlier.Model != "" && earlier.Green.Name == p.blue.Name {
 		w.LateSuspensions = earlier.LateSuspensions
 		if !earlier.Matched && p.ownedNamed(earlier.Model) != nil {
 			w.Model = earlier.Model
 		}
 	}
-	if p.model, err = readOutfit(ctx, p.cloud.Fittings, p.clock, w.Model); refused(err) {
+	if p.model, err = readOutfit(ctx, p.cloud.Fittings, p.clock, cloud.Owner{Group: w.Model}); refused(err) {
 		return orchestrator.Refuse("%w. Green would lose whatever cannot be read; `cutover iam` prints the policy that cutover needs", err)
 	}
 	w.Schedule, w.ScheduleAt, w.LateSuspensions = p.model.liveSchedule(), p.now, union(w.LateSuspensions, p.model.lateSuspensions())
+	for _, f := range p.model.fittings {
+		if f.Obstacle != "" {
+			p.refuse("the %s of %s cannot be copied: %s. Take the group out of that service first", label(f), w.Model, f.Obstacle)
+		}
+	}
+	if slices.ContainsFunc(p.model.fittings, func(f cloud.Fitting) bool { return f.Kind == cloud.Hook && f.ID == "" }) && w.Blue.HandedOver != "" {
+		p.warn("if an EventBridge rule answers the lifecycle hooks of %s by its name, make it match the prefix %s-v too", p.blue.Name, p.spec.Service)
+	}
 	for _, action := range w.Schedule {
 		if unreadable(action) {
 			p.warn("cutover cannot read the recurrence %q of the scheduled action %s: it is copied, but only its next run is followed during the release", action.Recurrence, action.Name)

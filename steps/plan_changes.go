@@ -36,6 +36,12 @@ func (p *planner) listChanges() {
 	if w.Pin != nil {
 		add("change", "group "+plan.Blue, fmt.Sprintf("pinned from %s to version %s", p.blue.Template.Version, w.Pin.Version))
 	}
+	if s := w.Shift; s != nil {
+		if s.Make != "" {
+			add("create", "target group "+s.Make, "like "+targetGroupName(s.Blue)+"; later releases use the two in turn")
+		}
+		add("change", describeRoutes(s.Routes), "from "+targetGroupName(s.Blue)+" to "+targetGroupName(s.Green))
+	}
 	for _, arn := range w.Green.TargetGroups {
 		detail := plan.Green + " joins"
 		if w.Blue != nil && slices.Contains(w.Blue.TargetGroups, arn) {
@@ -44,7 +50,9 @@ func (p *planner) listChanges() {
 		add("change", describeTargetGroup(arn), detail)
 	}
 	for _, s := range w.sides() {
-		if s != w.Green {
+		if s == w.Blue && p.keeps() {
+			add("delete", "group "+s.Name, "with its instances, after "+p.spec.KeepOld.String())
+		} else if s != w.Green {
 			add("delete", "group "+s.Name, "with its instances")
 		}
 	}

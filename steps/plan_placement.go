@@ -13,6 +13,9 @@ import (
 func (p *planner) choosePlacement(ctx context.Context) error {
 	asked, blues := p.spec.TargetGroups, []string(nil)
 	p.work.Subnets = slices.Compact(slices.Sorted(slices.Values(p.spec.Subnets)))
+	if pair := p.spec.TargetGroupPair; p.blue == nil && len(asked) == 0 && len(pair) > 0 {
+		asked = pair[:1]
+	}
 	if p.blue != nil {
 		blues = p.work.Blue.TargetGroups
 		if len(asked) == 0 {
@@ -24,6 +27,9 @@ func (p *planner) choosePlacement(ctx context.Context) error {
 	}
 	var err error
 	p.targetGroups, err = p.readTargetGroups(ctx, asked)
+	if err == nil && len(p.targetGroups) == 1 && len(blues) == 1 && p.targetGroups[0].ARN != blues[0] && p.alternate(p.targetGroups[0].ARN, blues[0]) {
+		p.targetGroups, err = p.readTargetGroups(ctx, blues) // a repeated command names the same one each time
+	}
 	p.work.Green = &side{TargetGroups: arnsOf(p.targetGroups)}
 	if err == nil && !within(blues, p.work.Green.TargetGroups) {
 		p.refuse("%s is in %s, and --target-groups would leave one of them empty: list them all, or detach %s first",

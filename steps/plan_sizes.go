@@ -6,7 +6,7 @@ func (p *planner) chooseSizes() {
 	w := &p.work
 	if p.blue != nil {
 		w.Final = orchestrator.Capacity{Min: p.blue.Min, Desired: p.blue.Desired, Max: p.blue.Max}
-		if p.record.Release.Unfinished() && p.earlier.Green != nil && p.earlier.Green.Name == p.blue.Name && p.blue.Min == p.earlier.Green.Asked {
+		if p.record.Release.Unfinished() && p.earlier.Green != nil && p.earlier.Green.Name == p.blue.Name && p.earlier.Green.Asked > 0 && p.blue.Min == p.earlier.Green.Asked {
 			// Its own release never gave it its own settings.
 			w.Blue.Inherited, w.Blue.Asked = true, p.blue.Min
 			w.BlueMin, w.Final.Min, w.Guards = p.earlier.Final.Min, p.earlier.Final.Min, p.earlier.Guards

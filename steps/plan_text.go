@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/cutover/cutover/cloud"
 	"github.com/cutover/cutover/orchestrator"
@@ -17,6 +18,15 @@ func (p *planner) layOutSteps() {
 	}
 	balanced := len(w.Green.TargetGroups) > 0
 
+	var early []string
+	for _, s := range w.Leftovers {
+		if s.Early {
+			early = append(early, s.Name)
+		}
+	}
+	if len(early) > 0 {
+		add(stepClearAway, "take %s out of its target groups and begin to delete it", some(early))
+	}
 	switch {
 	case w.Pin != nil:
 		add(stepPinBlue, "pin %s to template version %s, and keep it from scaling in", plan.Blue, w.Pin.Version)
@@ -26,6 +36,12 @@ func (p *planner) layOutSteps() {
 	}
 	if w.Copy != nil {
 		add(stepCopyTemplate, "copy %s, with %s", p.describeSource(), w.Copy.Image)
+	}
+	if s := w.Shift; s != nil {
+		if s.Make != "" {
+			add(stepMakeTargetGroup, "make target group %s, like %s", s.Make, targetGroupName(s.Blue))
+		}
+		add(stepJoin, "add %s at weight 0 to %s", describeTargetGroup(s.Green), describeRoutes(s.Routes))
 	}
 	if p.blue != nil {
 		add(stepCreateGreen, "create %s like %s, at capacity %d", plan.Green, plan.Blue, w.Needed)
@@ -41,17 +57,10 @@ func (p *planner) layOutSteps() {
 		add(stepWaitHealth, "wait up to %s for it to pass its status checks", p.spec.HealthTimeout)
 		p.note("No target group is attached, so health is only what status checks and launch hooks report. Termination hooks get all the time that they take.")
 	}
-	if p.spec.Bake > 0 {
-		add(stepBake, "watch it stay healthy for %s", p.spec.Bake)
-	}
-	if p.blue != nil {
-		add(stepMatchBlue, "check that it has all that %s has", w.Model)
-	}
-	if p.blue != nil && len(w.Blue.TargetGroups) > 0 {
-		add(stepDrainBlue, "detach %s and let it drain (%s)", plan.Blue, w.longestDrain(w.Blue))
-		p.note("%s takes requests beside %s as soon as it is healthy.", plan.Green, plan.Blue)
-	} else if p.blue != nil {
-		add(stepDrainBlue, "check that %s can do without %s", plan.Green, plan.Blue)
+	if w.Shift != nil {
+		p.layOutShares(add)
+	} else {
+		p.layOutSharing(add)
 	}
 
 	plan.NoReturn = len(plan.Steps)
@@ -60,13 +69,91 @@ func (p *planner) layOutSteps() {
 	} else {
 		add(stepCommit, "let %s scale between %d and %d", plan.Green, w.Final.Min, w.Final.Max)
 	}
-	if p.blue != nil {
+	if p.keeps() {
+		add(stepKeepBlue, "keep %s for %s, for a rollback", plan.Blue, p.spec.KeepOld)
+		p.note("%s goes on costing money until `cutover sweep`, or the next release, deletes it.", plan.Blue)
+	} else if p.blue != nil {
 		add(stepDeleteBlue, "delete %s and its instances", plan.Blue)
 	}
 	plan.Steps = append(plan.Steps, w.clearingSteps()...)
 	add(stepVerify, "check that %s serves", plan.Green)
 
 	p.noteWhatIsSpecial()
+}
+
+type addStep func(name, format string, args ...any)
+
+func (p *planner) layOutSharing(add addStep) {
+	w, plan := &p.work, &p.plan
+	p.layOutBake(add, "")
+	if slices.Contains(p.spec.PauseAt, 100) {
+		add(stepPause+":100", "wait up to %s for `cutover promote`", p.spec.PauseTimeout)
+	}
+	if p.blue == nil {
+		return
+	}
+	add(stepMatchBlue, "check that it has all that %s has", w.Model)
+	switch {
+	case len(w.Blue.TargetGroups) == 0:
+		add(stepDrainBlue, "check that %s can do without %s", plan.Green, plan.Blue)
+		return
+	case p.keeps():
+		add(stepDrainBlue, "detach %s", plan.Blue)
+	default:
+		add(stepDrainBlue, "detach %s and let it drain (%s)", plan.Blue, w.longestDrain(w.Blue))
+	}
+	p.note("%s takes requests beside %s as soon as it is healthy, before any gate.", plan.Green, plan.Blue)
+}
+
+func (p *planner) layOutShares(add addStep) {
+	w, plan := &p.work, &p.plan
+	pause := func(share int) {
+		if slices.Contains(p.spec.PauseAt, share) {
+			add(fmt.Sprint(stepPause, ":", share), "wait up to %s for `cutover promote`", p.spec.PauseTimeout)
+		}
+	}
+	add(stepMatchBlue, "check that it has all that %s has", w.Model)
+	if p.spec.TestHeader != "" {
+		add(stepAddTestRules, "send it the requests that have the header %s", p.spec.TestHeader)
+	}
+	pause(0)
+	for _, share := range p.spec.Shift {
+		add(fmt.Sprint(stepShift, ":", share), "send %d%% of the traffic to %s", share, plan.Green)
+		p.layOutBake(add, fmt.Sprint(":", share))
+		pause(share)
+	}
+	if p.spec.TestHeader != "" {
+		add(stepRemoveTestRules, "remove the rule for that header")
+	}
+	add(stepMatchBlue+":100", "check that %s has not changed since", w.Model)
+	if !p.keeps() {
+		add(stepDrainBlue, "%s", w.describeLeaving(p.spec.Settle))
+	}
+}
+
+func (w *work) describeLeaving(settle time.Duration) string {
+	if sticky := w.Shift.sticky(); sticky > 0 {
+		settle += sticky + settle
+	}
+	return fmt.Sprintf("wait %s for routing to leave %s, then detach it and let it drain (%s)", settle, w.Blue.Name, w.longestDrain(w.Blue))
+}
+
+func (p *planner) layOutBake(add addStep, share string) {
+	var gates []string
+	if len(p.spec.Alarms) > 0 {
+		gates = append(gates, "the alarm "+some(p.spec.Alarms))
+	}
+	if len(p.spec.CheckIDs) > 0 {
+		gates = append(gates, "the checks")
+	}
+	if p.spec.Compare && p.work.Shift != nil {
+		gates = append(gates, "the comparison with "+p.plan.Blue)
+	}
+	if len(gates) > 0 {
+		add(stepBake+share, "watch it stay healthy for %s, and pass %s", p.spec.Bake, strings.Join(gates, " and "))
+	} else if p.spec.Bake > 0 {
+		add(stepBake+share, "watch it stay healthy for %s", p.spec.Bake)
+	}
 }
 
 func (p *planner) describeSource() string {

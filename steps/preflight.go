@@ -31,6 +31,8 @@ type facts struct {
 	watching   []string
 	ownAlarms  []string
 	dryRun     error
+	// perMinute is the requests that blue has lately had, if that was read.
+	perMinute *int
 }
 
 type placedBalancer struct {
@@ -49,7 +51,7 @@ type check struct {
 func (p *planner) preflight(ctx context.Context) error {
 	limited, cancel := p.clock.WithTimeout(ctx, checkWithin)
 	defer cancel()
-	checks := slices.Concat(p.nameChecks(), p.launchChecks(), p.surroundingChecks())
+	checks := slices.Concat(p.nameChecks(), p.launchChecks(), p.surroundingChecks(), p.trafficChecks())
 	errs, gaps := make([]error, len(checks)), make([]string, len(checks))
 	var reads []func()
 	for i, c := range checks {
@@ -59,7 +61,7 @@ func (p *planner) preflight(ctx context.Context) error {
 			}
 		})
 	}
-	p.clock.Together(reads...)
+	orchestrator.Together(p.clock, reads...)
 	for i, err := range errs {
 		if gaps[i] != "" {
 			p.warn("%s", gaps[i])
@@ -73,6 +75,7 @@ func (p *planner) preflight(ctx context.Context) error {
 	p.judgeRoom()
 	p.judgeBalancers()
 	p.judgeAlarms()
+	p.judgeTraffic()
 	if p.work.Copy != nil {
 		p.work.Copy.RootDevice = p.facts.image.RootDevice
 	}
@@ -188,10 +191,10 @@ func (p *planner) judgeAlarms() {
 			copied = append(copied, f.ID)
 		}
 	}
-	blues := slices.DeleteFunc(slices.Clone(copied), func(name string) bool { return !strings.HasPrefix(name, cloud.AlarmName(p.plan.Blue, "")) })
+	blues := slices.DeleteFunc(slices.Clone(copied), func(name string) bool { return p.keeps() || !strings.HasPrefix(name, cloud.AlarmName(p.plan.Blue, "")) })
 	p.work.OldAlarms = union(p.facts.ownAlarms, blues)
 	if p.record.Release.Unfinished() {
-		p.work.OldAlarms = union(p.work.OldAlarms, p.earlier.OldAlarms, p.earlier.GreenAlarms)
+		p.work.OldAlarms = union(p.work.OldAlarms, p.earlier.OldAlarms)
 	}
 	// A group that was deleted with its record may have had the name that green gets.
 	p.work.OldAlarms = slices.DeleteFunc(p.work.OldAlarms, func(name string) bool { return strings.HasPrefix(name, cloud.AlarmName(p.plan.Green, "")) })

@@ -30,6 +30,9 @@ func (p *planner) chooseFallback() {
 		p.warn("the load balancer does not reach the fallback subnet %s, so it will not be used: enable its zone on the balancer", some(unreached))
 	}
 	p.work.Fallback = cloud.Fallback{Subnets: without(subnets, unreached), Types: without(inOrder(p.spec.FallbackTypes), typeNames(p.mix().Types))}
+	if len(p.work.Fallback.Types) > 0 && (p.mix().ByAttributes || p.source.Spot) {
+		p.refuse("AWS does not let --fallback-types join types that are chosen by attributes, or a template that asks for Spot: widen the attributes, or move Spot to a mixed instances policy")
+	}
 	if len(p.work.Fallback.Types) > 0 {
 		p.work.Fallback.FirstType = p.source.Type
 	}

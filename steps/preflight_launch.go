@@ -22,6 +22,7 @@ func (p *planner) mix() cloud.Mix {
 	if len(mix.Types) == 0 && !mix.ByAttributes && p.source.Type != "" {
 		mix.Types = []cloud.WeightedType{{Name: p.source.Type, Units: 1}}
 	}
+	mix.ByAttributes = mix.ByAttributes || len(mix.Types) == 0 && p.source.ByAttributes
 	if p.source.Spot {
 		mix.OnDemandBase, mix.SpotPercent = 0, 100
 	}

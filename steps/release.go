@@ -135,3 +135,9 @@ func ignoreNotFound(err error) error {
 	}
 	return err
 }
+
+// waitBlind is wait for a step that has not looked at the groups.
+func (r *release) waitBlind(message string) progress {
+	r.seen = &orchestrator.Snapshot{Groups: append([]orchestrator.GroupState{}, r.run.Shown().Groups...), Waiting: message}
+	return progress{After: 1500 * time.Millisecond}
+}

@@ -29,6 +29,9 @@ func (r *release) remove(ctx context.Context, v *view, s *side) (progress, error
 		return again, orchestrator.AskPerson(fmt.Errorf("someone attached %s to %s, where it may be serving: detach it", g.Name, strings.Join(added, " and ")))
 	}
 	if s.Detached.IsZero() {
+		if waiting, err := r.awaitIdle(ctx, v, s); err != nil || !waiting.Done {
+			return waiting, err
+		}
 		return again, r.detach(ctx, v, s)
 	}
 	if waiting, err := r.awaitDrain(ctx, v, s); err != nil || !waiting.Done {
@@ -49,13 +52,19 @@ func (r *release) empty(ctx context.Context, s *side, g *cloud.Group) error {
 	if g.Guards.DeletionProtection == cloud.PreventAllDeletion {
 		zero.DeletionProtection = new("")
 	}
-	protected := instancesWhere(g, isProtected)
+	protected, schedule := instancesWhere(g, isProtected), r.Schedule
+	if s != r.Blue || r.Model == "" { // no schedule of its own has been read
+		var err error
+		if schedule, err = r.cloud.Fittings.Schedule(ctx, g.Name); err != nil && !refused(err) {
+			return err
+		}
+	}
 	for _, chore := range []struct {
 		needed  bool
 		message string
 		call    func(context.Context) error
 	}{
-		{len(r.Schedule) > 0, "stopped the schedule of " + g.Name, func(ctx context.Context) error {
+		{len(schedule) > 0, "stopped the schedule of " + g.Name, func(ctx context.Context) error {
 			return r.cloud.Fittings.Suspend(ctx, g.Name, []string{scheduledActions})
 		}},
 		{g.WarmPool, "deleted the warm pool of " + g.Name, func(ctx context.Context) error { return teardown.DeleteWarmPool(ctx, g.Name) }},

@@ -74,7 +74,9 @@ func (r *release) followSchedule() {
 		r.Due = cloud.Sizes{Min: cmp.Or(sizes.Min, r.Due.Min), Desired: cmp.Or(sizes.Desired, r.Due.Desired), Max: cmp.Or(sizes.Max, r.Due.Max)}
 		r.ScheduleAt = run.at
 		due := r.asScheduled(0, nil, r.Final.Max)
-		r.Needed = max(r.Needed, *due.Min, *cmp.Or(due.Desired, due.Min))
+		if size := max(*due.Min, *cmp.Or(due.Desired, due.Min)); size > r.Needed {
+			r.Needed, r.SetDesired = size, false
+		}
 		r.run.Notice(fmt.Sprintf("the scheduled action %s (%s) has come due; whichever group stays gets those sizes", run.action.Name, describeAction(run.action)))
 	}
 }

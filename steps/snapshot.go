@@ -64,6 +64,12 @@ func (v *view) describe(g *cloud.Group, role string, targetGroups []string) orch
 	if everyone > 0 {
 		state.Traffic = (100*v.count(g, arns, isHealthy) + everyone/2) / everyone
 	}
+	if v.shares != nil {
+		state.Traffic = 0
+		for _, arn := range targetGroups {
+			state.Traffic = max(state.Traffic, v.shares[arn]*min(v.count(g, []string{arn}, isRoutable), 1))
+		}
+	}
 	for _, instance := range g.Instances {
 		described := orchestrator.InstanceState{ID: instance.ID, Lifecycle: instance.Lifecycle}
 		for _, arn := range arns {
@@ -92,11 +98,16 @@ func (p playbook) Inspect(ctx context.Context, record *orchestrator.Record) (*or
 	if err != nil {
 		return nil, err
 	}
+	if err := p.readShares(ctx, e); err != nil {
+		return nil, err
+	}
 	snapshot := &orchestrator.Snapshot{}
 	for _, g := range e.owned {
-		role := "old"
+		role, kept := "old", e.keptEntry(g)
 		switch {
-		case record.Release.Unfinished():
+		case kept != nil && (!record.Release.Unfinished() || e.earlier.role(g.Name) == "old"):
+			role = "kept"
+		case record.Release.Unfinished() && record.Release.Plan.Kind != orchestrator.KindRetire:
 			role = e.earlier.role(g.Name)
 		case record.Live == nil && len(e.owned) == 1, record.Live != nil && record.Live.Group == g.Name:
 			role = "live"
@@ -105,7 +116,13 @@ func (p playbook) Inspect(ctx context.Context, record *orchestrator.Record) (*or
 		if s := e.knownSide(g); s != nil && len(targetGroups) == 0 {
 			targetGroups = s.TargetGroups // detached, not a worker
 		}
+		if kept != nil {
+			targetGroups = kept.Side.TargetGroups
+		}
 		state := e.view.describe(g, role, targetGroups)
+		if role == "kept" {
+			state.KeptUntil = kept.until
+		}
 		template, err := p.runningTemplate(ctx, e.view, g)
 		if ignoreNotFound(err) != nil {
 			return nil, err

@@ -4,26 +4,38 @@ package steps
 
 import (
 	"context"
+	"strings"
 
 	"github.com/cutover/cutover/cloud"
 	"github.com/cutover/cutover/orchestrator"
 )
 
-// The names of the steps, in the order in which they run. Records hold them.
+// The names of the steps, which records hold. One that runs once for each share
+// has that after a colon, as in shift:10.
 const (
+	stepRecallKept      = "recall-kept"
+	stepClearAway       = "clear-away"
 	stepPinBlue         = "pin-blue"
 	stepCopyTemplate    = "copy-template"
+	stepMakeTargetGroup = "make-target-group"
+	stepJoin            = "join"
 	stepCreateGreen     = "create-green"
 	stepCopyScaling     = "copy-scaling"
 	stepWaitHealth      = "wait-health"
+	stepAddTestRules    = "add-test-rules"
+	stepShift           = "shift"
 	stepBake            = "bake"
+	stepPause           = "pause"
+	stepRemoveTestRules = "remove-test-rules"
 	stepMatchBlue       = "match-blue"
 	stepDrainBlue       = "drain-blue"
 	stepCommit          = "commit" // the first past the point of no return
+	stepKeepBlue        = "keep-blue"
 	stepDeleteBlue      = "delete-blue"
 	stepDeleteGroups    = "delete-groups"
 	stepDeleteTemplates = "delete-templates"
 	stepDeleteAlarms    = "delete-alarms"
+	stepRestoreRules    = "restore-rules"
 	stepVerify          = "verify"
 )
 
@@ -33,6 +45,16 @@ type (
 )
 
 var actions = map[string]struct{ do, undo action }{
+	stepRecallKept:      {(*release).recallKept, (*release).putKeptBack},
+	stepClearAway:       {(*release).clearAway, nil},
+	stepMakeTargetGroup: {(*release).makeTargetGroup, (*release).deleteTargetGroup},
+	stepJoin:            {(*release).join, (*release).unjoin},
+	stepAddTestRules:    {(*release).addTestRules, (*release).removeTestRules},
+	stepShift:           {(*release).shiftTraffic, (*release).shiftBack},
+	stepPause:           {(*release).pause, nil},
+	stepRemoveTestRules: {(*release).removeTestRules, nil},
+	stepKeepBlue:        {(*release).keepBlue, nil},
+	stepRestoreRules:    {(*release).restoreRules, nil},
 	stepPinBlue:         {(*release).pinBlue, (*release).restoreBlueMinimum},
 	stepCopyTemplate:    {(*release).copyTemplate, (*release).deleteCopy},
 	stepCreateGreen:     {(*release).createGreen, (*release).removeGreen},
@@ -49,7 +71,7 @@ var actions = map[string]struct{ do, undo action }{
 	stepVerify:          {(*release).verify, nil},
 }
 
-// New returns the Playbook for releases that share blue's target groups.
+// New returns the Playbook.
 func New(c cloud.Cloud) orchestrator.Playbook { return playbook{cloud: c} }
 
 type playbook struct {
@@ -59,6 +81,7 @@ type playbook struct {
 }
 
 func (p playbook) Step(name string) (orchestrator.Step, bool) {
+	name, _, _ = strings.Cut(name, ":")
 	step, known := actions[name]
 	return orchestrator.Step{Do: p.bind(step.do), Undo: p.bind(step.undo)}, known
 }

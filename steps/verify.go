@@ -3,6 +3,7 @@ package steps
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/cutover/cutover/orchestrator"
@@ -18,9 +19,14 @@ func (r *release) verify(ctx context.Context) (progress, error) {
 	if err != nil {
 		return again, err
 	}
+	if waiting, err := r.checkWeightsAgain(ctx, v); err != nil || !waiting.Done {
+		return waiting, err
+	}
 	p, err := r.awaitGreenServing(v)
 	if p.Done {
 		r.show(v, time.Time{}, "%s serves", r.Green.Name)
+		live := r.run.Live()
+		live.Kept = slices.DeleteFunc(live.Kept, func(k orchestrator.Kept) bool { return slices.Contains(r.Forget, k.Group) })
 	}
 	return p, err
 }

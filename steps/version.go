@@ -86,7 +86,7 @@ func (p playbook) Same(ctx context.Context, release *orchestrator.Release, spec 
 		return false, err
 	}
 	// Names are resolved first, so that a typo is refused before anything is undone.
-	same := w.Green != nil && spec.AMI == release.Spec.AMI && (spec.LaunchTemplate == "") == (release.Spec.LaunchTemplate == "")
+	same := release.Plan.Kind == orchestrator.KindDeploy && spec.AMI == release.Spec.AMI && (spec.LaunchTemplate == "") == (release.Spec.LaunchTemplate == "")
 	if spec.LaunchTemplate != "" {
 		template, err := p.namedTemplate(ctx, spec.LaunchTemplate)
 		if err != nil {
@@ -105,7 +105,7 @@ func (p playbook) Same(ctx context.Context, release *orchestrator.Release, spec 
 		return false, err
 	}
 	return (spec.Capacity == nil || release.Spec.Capacity != nil && *spec.Capacity == *release.Spec.Capacity) &&
-		sameOrUnset(spec.Subnets, w.Subnets) && sameOrUnset(arnsOf(targetGroups), w.Green.TargetGroups), nil
+		sameOrUnset(spec.Subnets, w.Subnets) && (sameOrUnset(arnsOf(targetGroups), w.Green.TargetGroups) || w.Shift != nil && sameOrUnset(arnsOf(targetGroups), w.Blue.TargetGroups)), nil
 }
 
 func sameOrUnset(asked, actual []string) bool {

@@ -21,6 +21,8 @@ type view struct {
 	targets map[string]map[string][]cloud.Target
 	// unfit lists the workers that do not pass their status checks yet.
 	unfit []string
+	// shares maps a target group to its percentage of the requests, where weights decide.
+	shares map[string]int
 }
 
 func newView(groups []cloud.Group) *view {
@@ -62,7 +64,7 @@ func (r *release) lookAtGroups(ctx context.Context) (*view, error) {
 		return nil, err
 	}
 	v := newView(groups)
-	v.at = at
+	v.at, v.shares = at, r.Shift.shares()
 	for _, s := range sides {
 		g := v.groups[s.Name]
 		switch {

@@ -39,7 +39,12 @@ func (r *release) keepWatch(v *view) {
 	gap := r.now().Sub(r.Watch.At) > longestGap || r.run.Release.TakenOver.After(r.Watch.At)
 	// Without a balancer, nothing tells whether an instance has taken work.
 	unobservable := len(r.Green.TargetGroups) == 0 || len(strangers(green, r.Green)) > 0
-	if gap || unobservable || slices.ContainsFunc(r.Green.TargetGroups, func(arn string) bool { return v.mayRouteTo(green, r.targetGroup(arn)) }) {
+	mayRoute := slices.ContainsFunc(r.Green.TargetGroups, func(arn string) bool { return v.mayRouteTo(green, r.targetGroup(arn)) })
+	if s := r.Shift; s != nil {
+		// A target group that no request is sent to has none to fail open with.
+		mayRoute = s.Reached || len(s.Others) > 0 || s.sticky() > 0 || v.count(green, r.Green.TargetGroups, isHealthy) > 0
+	}
+	if gap || unobservable || mayRoute {
 		r.Watch = watch{Broken: true}
 	} else if v.at.Sub(r.Watch.At) >= watchStride {
 		r.Watch.At = v.at

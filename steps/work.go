@@ -14,7 +14,7 @@ import (
 const (
 	tagService = cloud.TagPrefix + "service"
 	tagRelease = cloud.TagPrefix + "release"
-	// tagSource is the user's template and version that a copy came from.
+	// tagSource is the user's template and version, or target group, that a copy came from.
 	tagSource = cloud.TagPrefix + "source"
 )
 
@@ -28,6 +28,16 @@ type work struct {
 	OldAlarms    []string      `json:"old_alarms,omitempty"`
 	TargetGroups []targetGroup `json:"target_groups,omitempty"`
 	Subnets      []string      `json:"subnets,omitempty"`
+
+	// Shift is nil when green shares blue's target groups.
+	Shift *shift `json:"shift,omitempty"`
+	// Was is what blue runs, for a rollback to release again.
+	Was version `json:"was,omitzero"`
+	// Forget names the kept groups that this release leaves nothing of.
+	Forget []string `json:"forget,omitempty"`
+	// Silent lists the alarms that are known to have no data.
+	Silent     []string   `json:"silent,omitempty"`
+	Comparison comparison `json:"comparison,omitzero"`
 
 	// Pin is the numbered version for a blue whose version floats.
 	Pin *cloud.TemplateRef `json:"pin,omitempty"`
@@ -90,6 +100,8 @@ type work struct {
 	// Suspects are the instances whose consoles are kept as evidence, once Examined.
 	Suspects []string `json:"suspects,omitempty"`
 	Examined bool     `json:"examined,omitempty"`
+	// FailedGate says that the cause needs no guess.
+	FailedGate bool `json:"failed_gate,omitempty"`
 }
 
 // side is one group, and what this release has done to it.
@@ -125,6 +137,17 @@ type side struct {
 	// Inherited says that an abandoned release left its minimum raised.
 	Inherited bool `json:"inherited,omitempty"`
 
+	// Balancer is set when weights, and not its attachment, decide whether it
+	// gets requests. They left it at Unrouted, and the last may come until IdleAt.
+	Balancer string    `json:"balancer,omitempty"`
+	Unrouted time.Time `json:"unrouted,omitzero"`
+	IdleAt   time.Time `json:"idle_at,omitzero"`
+	// Dropped says that its target group was taken out of a sticky rule.
+	Dropped bool `json:"dropped,omitempty"`
+	// Early marks a leftover that must leave before green comes.
+	Early bool `json:"early,omitempty"`
+	Kept  bool `json:"kept,omitempty"`
+
 	// DetachTried is set before a detach and Detached after it.
 	DetachTried time.Time `json:"detach_tried,omitzero"`
 	Detached    time.Time `json:"detached,omitzero"`
@@ -149,6 +172,13 @@ type targetGroup struct {
 	MinHealthyPercent int           `json:"min_healthy_percent,omitempty"`
 	Zonal             bool          `json:"zonal,omitempty"`
 	Network           bool          `json:"network,omitempty"`
+}
+
+// version is the user's template as ID:VERSION, an image, and both for people.
+type version struct {
+	Template string `json:"template"`
+	Image    string `json:"image"`
+	Label    string `json:"label"`
 }
 
 type templateCopy struct {

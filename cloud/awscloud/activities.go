@@ -30,8 +30,8 @@ var failures = []struct {
 	{cloud.FailsInHook, regexp.MustCompile(`failed to complete user's Lifecycle Action`)},
 	{cloud.FailsForNow, regexp.MustCompile(`(?i)Invalid IAM Instance Profile|is pending, and cannot be run|is not active yet`)},
 	{cloud.FailsInZone, regexp.MustCompile(`(?i)not have sufficient .*capacity in the Availability Zone|not supported in your requested Availability Zone|` +
-		`Availability Zone is no longer supported|not enough free addresses in subnet`)},
-	{cloud.FailsOnCapacity, regexp.MustCompile(`(?i)no Spot capacity available|Your Spot request price of|reservation does not have sufficient|Insufficient capacity|InsufficientInstanceCapacity`)},
+		`Availability Zone is no longer supported|enough free addresses|InsufficientFreeAddressesInSubnet`)},
+	{cloud.FailsOnCapacity, regexp.MustCompile(`(?i)no Spot capacity available|Your Spot request price of|reservation does not have sufficient|Insufficient capacity|InsufficientInstanceCapacity|UnfulfillableCapacity`)},
 	{cloud.FailsOnQuota, regexp.MustCompile(`(?i)instance\(s\) are already running|more vCPU capacity than your current vCPU limit|Max spot instance count exceeded|` +
 		`(Volume|Vcpu|Instance)LimitExceeded`)},
 	{cloud.FailsForGood, regexp.MustCompile(`(?i)(AMI ID|image id|security group|key pair|launch template).* does not exist|requested configuration is currently not supported|` +

@@ -21,6 +21,7 @@ func TestFailedLaunchesAreSorted(t *testing.T) {
 		{"InsufficientInstanceCapacity - We currently do not have sufficient g5.xlarge capacity in the Availability Zone you requested (us-gov-west-1b). Choose us-gov-west-1a.", cloud.FailsInZone, "us-gov-west-1b"},
 		{"There are not enough free addresses in subnet 'subnet-0a1b' to satisfy the requested number of instances.", cloud.FailsInZone, "subnet-0a1b"},
 		{"Could not launch Spot Instances. There is no Spot capacity available that matches your request.", cloud.FailsOnCapacity, ""},
+		{"Could not launch Spot Instances. UnfulfillableCapacity - Unable to fulfill capacity due to your request configuration.", cloud.FailsOnCapacity, ""},
 		{"AMI 'ami-1' is pending, and cannot be run.", cloud.FailsForNow, ""},
 		{"Instance failed to complete user's Lifecycle Action: Lifecycle Action with token 1 was abandoned: Heartbeat Timeout", cloud.FailsInHook, ""},
 		{"Could not scale to desired capacity because all remaining instances are protected from scale-in.", "", ""},

@@ -31,7 +31,7 @@ func alarmName(alarm types.MetricAlarm) string { return aws.ToString(alarm.Alarm
 func (a alarms) Watching(ctx context.Context, group string) ([]string, error) {
 	found, err := a.describe(ctx, &cloudwatch.DescribeAlarmsInput{})
 	return convert(slices.DeleteFunc(found, func(alarm types.MetricAlarm) bool {
-		return strings.HasPrefix(alarmName(alarm), "TargetTracking-") || !repoint(&alarm, group, group)
+		return strings.HasPrefix(alarmName(alarm), "TargetTracking-") || !repoint(&alarm, cloud.Owner{Group: group}, anyOwner)
 	}), alarmName), err
 }
 
@@ -48,7 +48,7 @@ func (a alarms) DeleteAlarm(ctx context.Context, name string) error {
 // ownPolicy starts a stand-in for the ARN of one of the group's own policies.
 const ownPolicy = "policy:"
 
-func (f fittings) scalingAlarms(ctx context.Context, group string, policies []scalingtypes.ScalingPolicy, names []string) ([]cloud.Fitting, error) {
+func (f fittings) scalingAlarms(ctx context.Context, owner cloud.Owner, policies []scalingtypes.ScalingPolicy, names []string) ([]cloud.Fitting, error) {
 	var found []cloud.Fitting
 	for batch := range slices.Chunk(names, alarmsPerCall) {
 		described, err := alarms{f.watch}.describe(ctx, &cloudwatch.DescribeAlarmsInput{AlarmNames: batch})
@@ -56,9 +56,9 @@ func (f fittings) scalingAlarms(ctx context.Context, group string, policies []sc
 			return nil, err
 		}
 		for _, alarm := range described {
-			input, name := neutralAlarm(alarm, group, policies), baseName(alarmName(alarm))
+			input, name := neutralAlarm(alarm, owner, policies), baseName(alarmName(alarm))
 			found = append(found, cloud.Fitting{Kind: cloud.Alarm, Name: name, ID: alarmName(alarm), Value: canonical(input),
-				CopyTo: func(ctx context.Context, to string) error { return f.putAlarm(ctx, to, name, input) }})
+				CopyTo: func(ctx context.Context, to cloud.Owner) error { return f.putAlarm(ctx, to, name, input) }})
 		}
 	}
 	return found, nil
@@ -81,7 +81,7 @@ func actionLists(input *cloudwatch.PutMetricAlarmInput) []*[]string {
 }
 
 // neutralAlarm is the alarm with stand-ins for the group and its policies.
-func neutralAlarm(a types.MetricAlarm, group string, policies []scalingtypes.ScalingPolicy) *cloudwatch.PutMetricAlarmInput {
+func neutralAlarm(a types.MetricAlarm, owner cloud.Owner, policies []scalingtypes.ScalingPolicy) *cloudwatch.PutMetricAlarmInput {
 	input := &cloudwatch.PutMetricAlarmInput{
 		ActionConfiguration: a.ActionConfiguration, ActionsEnabled: a.ActionsEnabled, AlarmDescription: a.AlarmDescription,
 		AlarmActions: a.AlarmActions, OKActions: a.OKActions, InsufficientDataActions: a.InsufficientDataActions,
@@ -102,7 +102,7 @@ func neutralAlarm(a types.MetricAlarm, group string, policies []scalingtypes.Sca
 	}
 	// An alarm on something else, such as a queue, outlives the group and keeps
 	// its other actions. A copy that had them too would take them twice.
-	onGroup := repoint(input, group, anyGroup)
+	onGroup := repoint(input, owner, anyOwner)
 	for _, list := range actionLists(input) {
 		var actions []string
 		for _, action := range *list {
@@ -118,7 +118,8 @@ func neutralAlarm(a types.MetricAlarm, group string, policies []scalingtypes.Sca
 	return input
 }
 
-func (f fittings) putAlarm(ctx context.Context, group, name string, input *cloudwatch.PutMetricAlarmInput) error {
+func (f fittings) putAlarm(ctx context.Context, to cloud.Owner, name string, input *cloudwatch.PutMetricAlarmInput) error {
+	group := to.Group
 	policies, err := f.describePolicies(ctx, group)
 	if err != nil {
 		return err
@@ -135,7 +136,7 @@ func (f fittings) putAlarm(ctx context.Context, group, name string, input *cloud
 			}
 		}
 	}
-	repoint(input, anyGroup, group)
+	repoint(input, anyOwner, to)
 	input.Tags = []types.Tag{{Key: new(cloud.TagPrefix + "group"), Value: &group}}
 	_, err = f.watch.PutMetricAlarm(ctx, input)
 	return awscall.Explain(err, "create alarm %s", *input.AlarmName)

@@ -35,6 +35,8 @@ func New(config aws.Config) cloud.Cloud {
 		Templates: templates{compute},
 		Instances: instances{compute},
 		Alarms:    alarms{watch},
+		Listeners: listeners{balancing},
+		Monitor:   monitor{watch},
 		Inventory: inventory{
 			region: config.Region, scaling: scaling, compute: compute, balancing: balancing, classic: classic,
 			identity: sts.NewFromConfig(config), iam: iam.NewFromConfig(config), quotas: servicequotas.NewFromConfig(config),

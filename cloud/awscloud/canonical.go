@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/cutover/cutover/cloud"
 )
 
 // fieldsOf returns the fields of an SDK structure that are set, as text. Two
@@ -52,8 +54,13 @@ func textOf(value any) string {
 	return fmt.Sprintf(brackets, strings.Join(parts, ", "))
 }
 
-// anyGroup stands for a group's own name in its fittings. No group can have it.
-const anyGroup = ":group:"
+// anyOwner stands for a group and its target group in its fittings. Neither can have such a name.
+var anyOwner = cloud.Owner{Group: ":group:", TargetGroup: "targetgroup/:own:"}
+
+// inMetrics is how metrics and resource labels name a target group or a balancer: by the end of its ARN.
+func inMetrics(arn string) string {
+	return strings.TrimPrefix(arn[max(strings.Index(arn, "targetgroup/"), strings.Index(arn, "loadbalancer/"), 0):], "loadbalancer/")
+}
 
 // groupDimension matches the names of dimensions that hold a group. A queue or
 // a service may well share the group's name, so the value alone does not tell.
@@ -61,9 +68,10 @@ const groupDimension = `(?i:auto[ _.-]?scaling|asg)[\w.-]*`
 
 var isGroupDimension = regexp.MustCompile(groupDimension)
 
-// repoint changes every dimension and expression in an SDK structure that names
-// one group to name another, and reports whether there was any.
-func repoint[T any](structure *T, from, to string) (found bool) {
+// repoint changes every dimension, label and expression in an SDK structure that
+// names one owner to name another, and reports whether there was any.
+func repoint[T any](structure *T, owner, next cloud.Owner) (found bool) {
+	from, to := owner.Group, next.Group
 	inExpression := regexp.MustCompile(`(` + groupDimension + `[\s\\"'=:]+)` + regexp.QuoteMeta(from) + `($|[\s\\"',)}])`)
 	var walk func(reflect.Value)
 	walk = func(v reflect.Value) {
@@ -81,6 +89,11 @@ func repoint[T any](structure *T, from, to string) (found bool) {
 			for _, expression := range []*string{textField(v, "Expression"), textField(v, "Query")} {
 				found = found || inExpression.MatchString(*expression)
 				*expression = inExpression.ReplaceAllString(*expression, "${1}"+strings.ReplaceAll(to, "$", "$$")+"${2}")
+			}
+			for _, name := range []string{"Value", "ResourceLabel", "Expression", "Query"} {
+				if text, old := textField(v, name), inMetrics(owner.TargetGroup); old != "" && strings.Contains(*text, old) {
+					*text, found = strings.ReplaceAll(*text, old, inMetrics(next.TargetGroup)), true
+				}
 			}
 			for field, value := range v.Fields() {
 				if field.IsExported() {

@@ -87,7 +87,7 @@ func TestACopyOfAnAlarmAccountsForEveryField(t *testing.T) {
 	alarm := filled[watchtypes.MetricAlarm]()
 	alarm.EvaluationCriteria, alarm.EvaluationWindow = &watchtypes.EvaluationCriteriaMemberPromQLCriteria{}, &watchtypes.EvaluationWindowMemberSlidingWindow{}
 	alarm.Metrics[0].Expression = new("AutoScalingGroupName=web")
-	checkCarried(t, alarm, neutralAlarm(alarm, "web", nil), map[string]string{
+	checkCarried(t, alarm, neutralAlarm(alarm, cloud.Owner{Group: "web"}, nil), map[string]string{
 		"the copy's own":       "AlarmName AlarmArn AlarmConfigurationUpdatedTimestamp",
 		"state":                "EvaluationState StateReason StateReasonData StateTransitionedTimestamp StateUpdatedTimestamp StateValue",
 		"only without Metrics": "Dimensions",
@@ -104,8 +104,8 @@ func TestOnlyWhatNamesTheGroupIsRepointed(t *testing.T) {
 			Metrics:    []watchtypes.MetricDataQuery{{Expression: new(expression)}},
 			Dimensions: []watchtypes.Dimension{{Name: new("ASG"), Value: new("web")}, {Name: new("QueueName"), Value: new("web")}},
 		}
-		repoint(&alarm, "web", anyGroup)
-		repoint(&alarm, anyGroup, "web-v002")
+		repoint(&alarm, cloud.Owner{Group: "web"}, anyOwner)
+		repoint(&alarm, anyOwner, cloud.Owner{Group: "web-v002"})
 		if got := *alarm.Metrics[0].Expression; got != want || *alarm.Dimensions[0].Value != "web-v002" || *alarm.Dimensions[1].Value != "web" {
 			t.Errorf("got %s", canonical(&alarm))
 		}

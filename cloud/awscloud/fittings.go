@@ -21,14 +21,15 @@ type fittings struct {
 	watch *cloudwatch.Client
 }
 
-func (f fittings) Read(ctx context.Context, group string, source cloud.Source) ([]cloud.Fitting, error) {
+func (f fittings) Read(ctx context.Context, owner cloud.Owner, source cloud.Source) ([]cloud.Fitting, error) {
+	group := owner.Group
 	switch source {
 	case cloud.Hooks:
 		return f.hooks(ctx, group)
 	case cloud.Notifications:
 		return f.notifications(ctx, group)
 	case cloud.Policies:
-		return f.policies(ctx, group)
+		return f.policies(ctx, owner)
 	default:
 		g, err := groups{f.api}.one(ctx, group)
 		if err != nil {
@@ -38,9 +39,9 @@ func (f fittings) Read(ctx context.Context, group string, source cloud.Source) (
 	}
 }
 
-func fitting(kind cloud.Kind, name, value string, put func(context.Context, *string) error) cloud.Fitting {
-	return cloud.Fitting{Kind: kind, Name: name, Value: value, CopyTo: func(ctx context.Context, group string) error {
-		return awscall.Explain(put(ctx, &group), "give group %s the %s", group, strings.TrimSpace(string(kind)+" "+name))
+func fitting(kind cloud.Kind, name, value string, put func(context.Context, cloud.Owner) error) cloud.Fitting {
+	return cloud.Fitting{Kind: kind, Name: name, Value: value, CopyTo: func(ctx context.Context, to cloud.Owner) error {
+		return awscall.Explain(put(ctx, to), "give group %s the %s", to.Group, strings.TrimSpace(string(kind)+" "+name))
 	}}
 }
 
@@ -63,8 +64,8 @@ func (f fittings) tags(g *types.AutoScalingGroup) []cloud.Fitting {
 	var found []cloud.Fitting
 	for _, tag := range plainGroup(*g).Tags {
 		if !strings.HasPrefix(tag.Key, "aws:") && !strings.HasPrefix(tag.Key, cloud.TagPrefix) {
-			found = append(found, fitting(cloud.GroupTag, tag.Key, fmt.Sprint(tag), func(ctx context.Context, group *string) error {
-				return putTag(ctx, f.api, *group, tag)
+			found = append(found, fitting(cloud.GroupTag, tag.Key, fmt.Sprint(tag), func(ctx context.Context, to cloud.Owner) error {
+				return putTag(ctx, f.api, to.Group, tag)
 			}))
 		}
 	}
@@ -84,8 +85,8 @@ func (f fittings) switches(g *types.AutoScalingGroup) []cloud.Fitting {
 	var found []cloud.Fitting
 	if metrics := convert(g.EnabledMetrics, func(m types.EnabledMetric) string { return aws.ToString(m.Metric) }); len(metrics) > 0 {
 		slices.Sort(metrics)
-		found = append(found, fitting(cloud.Metrics, "", fmt.Sprint(metrics), func(ctx context.Context, group *string) error {
-			_, err := f.api.EnableMetricsCollection(ctx, &autoscaling.EnableMetricsCollectionInput{AutoScalingGroupName: group, Granularity: new("1Minute"), Metrics: metrics})
+		found = append(found, fitting(cloud.Metrics, "", fmt.Sprint(metrics), func(ctx context.Context, to cloud.Owner) error {
+			_, err := f.api.EnableMetricsCollection(ctx, &autoscaling.EnableMetricsCollectionInput{AutoScalingGroupName: &to.Group, Granularity: new("1Minute"), Metrics: metrics})
 			return err
 		}))
 	}
@@ -93,8 +94,8 @@ func (f fittings) switches(g *types.AutoScalingGroup) []cloud.Fitting {
 		name, reason := aws.ToString(process.ProcessName), strings.ToLower(aws.ToString(process.SuspensionReason))
 		// AWS itself suspends Launch after a day of failures, which the release may be the cure for.
 		if byAWS := name == "Launch" && reason != "" && !strings.Contains(reason, "user"); !byAWS && name != "RemoveFromLoadBalancerLowPriority" {
-			found = append(found, cloud.Fitting{Kind: cloud.Suspension, Name: name, CopyTo: func(ctx context.Context, group string) error {
-				return f.Suspend(ctx, group, []string{name})
+			found = append(found, cloud.Fitting{Kind: cloud.Suspension, Name: name, CopyTo: func(ctx context.Context, to cloud.Owner) error {
+				return f.Suspend(ctx, to.Group, []string{name})
 			}})
 		}
 	}
@@ -105,8 +106,8 @@ func (f fittings) switches(g *types.AutoScalingGroup) []cloud.Fitting {
 		if count(pool.MaxGroupPreparedCapacity) < 0 {
 			input.MaxGroupPreparedCapacity = nil // -1 is how it is unset
 		}
-		found = append(found, fitting(cloud.WarmPool, "", canonical(input), func(ctx context.Context, group *string) error {
-			input.AutoScalingGroupName = group
+		found = append(found, fitting(cloud.WarmPool, "", canonical(input), func(ctx context.Context, to cloud.Owner) error {
+			input.AutoScalingGroupName = &to.Group
 			_, err := f.api.PutWarmPool(ctx, input)
 			return err
 		}))
@@ -133,12 +134,14 @@ func (f fittings) hooks(ctx context.Context, group string) ([]cloud.Fitting, err
 			NotificationTargetARN: optional(aws.ToString(h.NotificationTargetARN)), RoleARN: optional(aws.ToString(h.RoleARN)),
 			NotificationMetadata: optional(aws.ToString(h.NotificationMetadata)),
 		}
-		hook := fitting(cloud.Hook, aws.ToString(h.LifecycleHookName), canonical(input), func(ctx context.Context, group *string) error {
-			input.AutoScalingGroupName = group
+		hook := fitting(cloud.Hook, aws.ToString(h.LifecycleHookName), canonical(input), func(ctx context.Context, to cloud.Owner) error {
+			input.AutoScalingGroupName = &to.Group
 			_, err := f.api.PutLifecycleHook(ctx, input)
 			return err
 		})
-		hook.ID = aws.ToString(h.RoleARN)
+		if hook.ID = aws.ToString(h.RoleARN); hook.ID == "" && input.NotificationTargetARN != nil {
+			hook.Obstacle = "it has a target and no role, as those have that a service such as CodeDeploy manages"
+		}
 		return hook
 	}), nil
 }
@@ -156,8 +159,8 @@ func (f fittings) notifications(ctx context.Context, group string) ([]cloud.Fitt
 	}
 	return convert(slices.Sorted(maps.Keys(topics)), func(topic string) cloud.Fitting {
 		slices.Sort(topics[topic])
-		return fitting(cloud.Notification, topic, fmt.Sprint(topics[topic]), func(ctx context.Context, group *string) error {
-			_, err := f.api.PutNotificationConfiguration(ctx, &autoscaling.PutNotificationConfigurationInput{AutoScalingGroupName: group, TopicARN: &topic, NotificationTypes: topics[topic]})
+		return fitting(cloud.Notification, topic, fmt.Sprint(topics[topic]), func(ctx context.Context, to cloud.Owner) error {
+			_, err := f.api.PutNotificationConfiguration(ctx, &autoscaling.PutNotificationConfigurationInput{AutoScalingGroupName: &to.Group, TopicARN: &topic, NotificationTypes: topics[topic]})
 			return err
 		})
 	}), awscall.Explain(err, "read the notifications of group %s", group)

@@ -1,6 +1,7 @@
 package awscloud
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -49,4 +50,20 @@ func (i instances) Console(ctx context.Context, id string) (string, error) {
 	}
 	text, err := base64.StdEncoding.DecodeString(aws.ToString(out.Output))
 	return string(text), awscall.Explain(err, "decode the console of %s", id)
+}
+
+func (i instances) Addresses(ctx context.Context, ids []string) (map[string]string, error) {
+	addresses := map[string]string{}
+	for batch := range slices.Chunk(ids, idsPerCall) {
+		out, err := i.api.DescribeInstances(ctx, &ec2.DescribeInstancesInput{InstanceIds: batch})
+		if err != nil {
+			return nil, awscall.Explain(err, "read the addresses of instances")
+		}
+		for _, reservation := range out.Reservations {
+			for _, instance := range reservation.Instances {
+				addresses[aws.ToString(instance.InstanceId)] = aws.ToString(cmp.Or(instance.PrivateIpAddress, instance.Ipv6Address))
+			}
+		}
+	}
+	return addresses, nil
 }

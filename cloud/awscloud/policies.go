@@ -19,8 +19,8 @@ func (f fittings) describePolicies(ctx context.Context, group string) ([]types.S
 	return policies, awscall.Explain(err, "read the scaling policies of group %s", group)
 }
 
-func (f fittings) policies(ctx context.Context, group string) ([]cloud.Fitting, error) {
-	policies, err := f.describePolicies(ctx, group)
+func (f fittings) policies(ctx context.Context, owner cloud.Owner) ([]cloud.Fitting, error) {
+	policies, err := f.describePolicies(ctx, owner.Group)
 	if err != nil {
 		return nil, err
 	}
@@ -31,10 +31,10 @@ func (f fittings) policies(ctx context.Context, group string) ([]cloud.Fitting, 
 		if policy.PredictiveScalingConfiguration != nil {
 			kind = cloud.Forecast
 		}
-		repoint(input, group, anyGroup)
-		found = append(found, fitting(kind, aws.ToString(policy.PolicyName), canonical(input), func(ctx context.Context, to *string) error {
-			repoint(input, anyGroup, *to)
-			input.AutoScalingGroupName = to
+		repoint(input, owner, anyOwner)
+		found = append(found, fitting(kind, aws.ToString(policy.PolicyName), canonical(input), func(ctx context.Context, to cloud.Owner) error {
+			repoint(input, anyOwner, to)
+			input.AutoScalingGroupName = &to.Group
 			_, err := f.api.PutScalingPolicy(ctx, input)
 			return err
 		}))
@@ -44,7 +44,7 @@ func (f fittings) policies(ctx context.Context, group string) ([]cloud.Fitting, 
 		}
 	}
 	slices.Sort(alarmNames)
-	alarms, err := f.scalingAlarms(ctx, group, policies, slices.Compact(alarmNames))
+	alarms, err := f.scalingAlarms(ctx, owner, policies, slices.Compact(alarmNames))
 	return append(found, alarms...), err
 }
 

@@ -76,7 +76,8 @@ func (i inventory) DryRun(ctx context.Context, launch cloud.Launch) error {
 	_, err = i.compute.RunInstances(ctx, input)
 	if answer, is := errors.AsType[smithy.APIError](err); is {
 		// One subnet says nothing of the others; offerings and addresses are checked for all.
-		if answer.ErrorCode() == "DryRunOperation" || classOf(answer.ErrorMessage()) == cloud.FailsInZone {
+		if answer.ErrorCode() == "DryRunOperation" || classOf(answer.ErrorMessage()) == cloud.FailsInZone ||
+			launch.Image != "" && strings.Contains(answer.ErrorMessage(), "snapshotId") { // the copy leaves the old root snapshot out
 			return nil
 		}
 	}

@@ -80,7 +80,13 @@ func plainTargetGroup(g elbtypes.TargetGroup, attributes []elbtypes.TargetGroupA
 	crossZone := values[crossZoneKey]
 	behindALB := g.Protocol == elbtypes.ProtocolEnumHttp || g.Protocol == elbtypes.ProtocolEnumHttps
 	healthPort, _ := strconv.Atoi(aws.ToString(g.HealthCheckPort)) // or "traffic-port"
+	cookie := ""
+	if values["stickiness.enabled"] == "true" {
+		cookie = values["stickiness.type"]
+	}
 	return cloud.TargetGroup{
+		Cookie:            cookie,
+		Check:             canonical(targetGroupInput(g)),
 		Network:           !behindALB,
 		KeepsConnections:  !behindALB && values["deregistration_delay.connection_termination.enabled"] != "true",
 		Balancer:          strings.Join(g.LoadBalancerArns, ""), // one at most

@@ -103,7 +103,7 @@ func kind(code, message string) error {
 		return cloud.ErrBusy
 	case is("InvalidAction", "UnknownOperationException", "UnknownError"):
 		return cloud.ErrUnknownCall
-	case strings.Contains(code, "AlreadyExists"):
+	case strings.Contains(code, "AlreadyExists"), is("PriorityInUse", "DuplicateTargetGroupName"):
 		return cloud.ErrExists
 	case strings.Contains(code, "NotFound"), strings.HasPrefix(code, "NoSuch"), is("InvalidAMIID.Unavailable"),
 		// Auto Scaling has one code for most faults.

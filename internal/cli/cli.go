@@ -33,17 +33,20 @@ type Globals struct {
 type grammar struct {
 	Globals `group:"Flags of every command:"`
 
-	Demo    demoCommand    `cmd:"" help:"Play a release on the built-in simulator. No account is needed."`
-	Sandbox sandboxCommand `cmd:"" help:"Run the simulator on loopback, to try the other commands on."`
-	Deploy  deployCommand  `cmd:"" help:"Replace a service's group with a new one, or roll back if that is not healthy."`
-	Plan    planCommand    `cmd:"" help:"Check a release and show what it would do, or save it."`
-	Apply   applyCommand   `cmd:"" help:"Run a saved plan."`
-	Status  statusCommand  `cmd:"" help:"Show a service's groups and its latest release."`
-	History historyCommand `cmd:"" help:"List a service's releases, and why any failed."`
-	Resume  resumeCommand  `cmd:"" help:"Take an unfinished release to its ending."`
-	Abort   abortCommand   `cmd:"" help:"Roll back an unfinished release, from any machine."`
-	Destroy destroyCommand `cmd:"" help:"Drain and delete all that a service owns."`
-	IAM     iamCommand     `cmd:"" name:"iam" help:"Print the least IAM policy that cutover needs."`
+	Demo     demoCommand     `cmd:"" help:"Play a release on the built-in simulator. No account is needed."`
+	Sandbox  sandboxCommand  `cmd:"" help:"Run the simulator on loopback, to try the other commands on."`
+	Deploy   deployCommand   `cmd:"" help:"Replace a service's group with a new one, or roll back if that is not healthy."`
+	Plan     planCommand     `cmd:"" help:"Check a release and show what it would do, or save it."`
+	Apply    applyCommand    `cmd:"" help:"Run a saved plan."`
+	Status   statusCommand   `cmd:"" help:"Show a service's groups and its latest release."`
+	History  historyCommand  `cmd:"" help:"List a service's releases, and why any failed."`
+	Resume   resumeCommand   `cmd:"" help:"Take an unfinished release to its ending."`
+	Abort    abortCommand    `cmd:"" help:"Roll back an unfinished release, from any machine."`
+	Promote  promoteCommand  `cmd:"" help:"Let a paused release go on, from any machine."`
+	Rollback rollbackCommand `cmd:"" help:"Go back to the version before the live one."`
+	Sweep    sweepCommand    `cmd:"" help:"Advance releases that no process runs, and delete kept groups whose time is up."`
+	Destroy  destroyCommand  `cmd:"" help:"Drain and delete all that a service owns."`
+	IAM      iamCommand      `cmd:"" name:"iam" help:"Print the least IAM policy that cutover needs."`
 }
 
 type runner interface{ run(*session) error }
@@ -86,6 +89,9 @@ func (e *environment) resolve(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (a
 		return nil, nil
 	}
 	*e = append(*e, flag.Name)
+	if flag.Tag.Sep == -1 && flag.IsSlice() {
+		return []any{value}, nil
+	}
 	return value, nil
 }
 

@@ -89,7 +89,7 @@ func (s *session) printCounts(counts sim.Counts) {
 	}
 	failed := fmt.Sprint(counts.Failed)
 	if counts.Failed > 0 {
-		failed += fmt.Sprintf(" (%d cut, %d with no target, %d answered by a broken application)", counts.Cut, counts.Unrouted, counts.Errors)
+		failed += fmt.Sprintf(" (%d cut, %d with no target, %d failed by the application)", counts.Cut, counts.Unrouted, counts.Errors)
 	}
 	s.narrate("\nThe simulator counted:\n  requests sent    %d\n  requests failed  %s\n  groups left      %s\n  instances left   %d",
 		counts.Sent, failed, strings.TrimSuffix(fmt.Sprintf("%d (%s)", len(counts.Groups), strings.Join(counts.Groups, ", ")), " ()"), counts.Instances)

@@ -75,6 +75,7 @@ func (c *planCommand) run(s *session) error {
 
 type applyCommand struct {
 	File string `arg:"" help:"A file from plan --out."`
+	goingOn
 }
 
 func (applyCommand) Help() string {
@@ -99,5 +100,5 @@ func (c *applyCommand) run(s *session) error {
 		return orchestrator.Refuse("%s is for account %s, and --account says %s: make a plan there", c.File, proposal.Plan.Account, s.Account)
 	}
 	s.plannedRegion, s.plannedAccount = proposal.Plan.Region, proposal.Plan.Account
-	return change(s, (*cutover.Client).Apply, proposal)
+	return change(s, c.goingOn, (*cutover.Client).Apply, proposal)
 }

@@ -40,6 +40,8 @@ unset AWS_PROFILE AWS_SESSION_TOKEN
 #   cutover plan web --ami ami-good
 #   cutover deploy web --ami ami-good --bake 5s
 #   cutover deploy web --ami ami-broken --health-timeout 20s
+#   cutover deploy web --ami ami-old --shift 10,50 --bake 5s --settle 5s --keep-old 10m
+#   cutover rollback web
 #   cutover history web
 #   curl %s/counts
 #

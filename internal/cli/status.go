@@ -63,6 +63,7 @@ type releaseEvent struct {
 	Kind      orchestrator.Kind      `json:"kind"`
 	State     orchestrator.State     `json:"state"`
 	Step      string                 `json:"step,omitempty"`
+	Pause     *orchestrator.Pause    `json:"pause,omitempty"`
 	Version   string                 `json:"version,omitempty"`
 	Blue      string                 `json:"blue,omitempty"`
 	Green     string                 `json:"green,omitempty"`
@@ -84,7 +85,7 @@ func describeRelease(r *cutover.Release) *releaseEvent {
 		Type: "release", Service: r.Spec.Service, Release: r.Number, Kind: r.Plan.Kind, State: r.State,
 		Version: r.Plan.Version, Blue: r.Plan.Blue, Green: r.Plan.Green,
 		StartedBy: r.StartedBy, Started: r.Started, Ended: r.Ended, Cause: r.Cause, Trouble: r.Trouble, Advice: r.Advice,
-		Evidence: r.Evidence, Report: r.Report,
+		Pause: r.Pause, Evidence: r.Evidence, Report: r.Report,
 	}
 	if r.Unfinished() {
 		event.Step = r.StepName()
@@ -101,6 +102,9 @@ func (c *statusCommand) run(s *session) error {
 		if r := status.Release; r != nil {
 			if r.Ended.IsZero() && status.Holder == "" {
 				r.Advice = []orchestrator.Advice{{To: "go on", Command: "cutover resume " + service}}
+			}
+			if r.Pause != nil {
+				r.Advice = []orchestrator.Advice{{To: "go on", Command: "cutover promote " + service}, {To: "roll back now", Command: "cutover abort " + service}}
 			}
 			r.Advice = s.adviceWithGlobals(r.Advice)
 		}

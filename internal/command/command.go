@@ -29,10 +29,27 @@ type Settings struct {
 	FallbackSubnets []string      `placeholder:"ID" help:"Subnets to add if the group's own run out of capacity."`
 	FallbackTypes   []string      `placeholder:"TYPE" help:"Instance types to add if that is not enough."`
 	HealthTimeout   time.Duration `default:"5m" help:"How long the new group has to become healthy."`
-	Bake            time.Duration `default:"30s" help:"How long it must stay healthy before the old one is detached."`
-	Settle          time.Duration `default:"120s" help:"How long old routing may outlive a change. It passes during the drain: 10s of it at most, or all of it behind an NLB."`
-	Lease           time.Duration `default:"30s" help:"How long a dead process keeps others from going on; at least 3s."`
-	Force           bool          `help:"Replace the group even if it already runs what is asked for."`
+	Bake            time.Duration `default:"30s" help:"How long it must stay healthy and pass the gates, at each share."`
+	Shift           []int         `placeholder:"PERCENT" help:"Move the traffic in these shares, such as 10,50,100, with a bake at each. Needs an ALB."`
+	TargetGroupPair []string      `placeholder:"NAME|ARN" help:"The two target groups that alternate under --shift. Default: the old group's, and a copy of it."`
+	TestHeader      string        `placeholder:"NAME=VALUE" help:"Under --shift, send requests that have this header to the new group."`
+	Alarm           []string      `sep:"none" placeholder:"NAME" help:"Roll back if this CloudWatch alarm fires during a bake. Can be repeated."`
+	Checks
+	CheckTimeout time.Duration `default:"30s" help:"How long one run of a check may take."`
+	Compare      bool          `help:"Roll back if the new group has more 5xx or is slower than the old. Needs --shift and a bake of 5m or more."`
+	NoEvidence   string        `default:"rollback" enum:"rollback,proceed,wait" help:"What --compare does with too little data: rollback, proceed or wait."`
+	PauseAt      []int         `placeholder:"PERCENT" help:"Wait for promote after the bake at these shares; 0 is before the first."`
+	PauseTimeout time.Duration `default:"1h" help:"How long a pause may last before the release is rolled back."`
+	KeepOld      time.Duration `default:"0s" help:"Keep the old group this long, for rollback, and return once the traffic has moved."`
+	SNS          []string      `name:"sns" placeholder:"NAME|ARN" help:"An SNS topic to tell how the release goes."`
+	Settle       time.Duration `default:"120s" help:"How long old routing may outlive a change. Without --shift, 10s of it at most is waited, or all of it behind an NLB."`
+	Lease        time.Duration `default:"30s" help:"How long a dead process keeps others from going on; at least 3s."`
+	Force        bool          `help:"Replace the group even if it already runs what is asked for."`
+}
+
+// Checks is the flag that every command which may have to pass a check has.
+type Checks struct {
+	Check []string `sep:"none" placeholder:"COMMAND|URL" help:"A shell command that must exit 0, or a URL that must answer 2xx, throughout each bake. Can be repeated. It is never stored, so whatever goes on with the release needs it too."`
 }
 
 // Spec turns the flags into a release's settings.
@@ -41,6 +58,11 @@ func (d *Deploy) Spec() (cutover.Spec, error) {
 		Service: d.Service, From: strings.TrimSpace(d.From), LaunchTemplate: strings.TrimSpace(d.LaunchTemplate), AMI: strings.TrimSpace(d.AMI),
 		Subnets: tidy(d.Subnets), TargetGroups: tidy(d.TargetGroups), FallbackSubnets: tidy(d.FallbackSubnets), FallbackTypes: tidy(d.FallbackTypes),
 		HealthTimeout: d.HealthTimeout, Bake: d.Bake, Settle: d.Settle, Lease: d.Lease, Force: d.Force,
+		Shift: d.Shift, TargetGroupPair: tidy(d.TargetGroupPair), TestHeader: strings.TrimSpace(d.TestHeader), KeepOld: d.KeepOld, Topics: tidy(d.SNS),
+		Gates: orchestrator.Gates{
+			Alarms: d.Alarm, Checks: d.Check, CheckTimeout: d.CheckTimeout, Compare: d.Compare, NoEvidence: orchestrator.NoEvidence(d.NoEvidence),
+			PauseAt: d.PauseAt, PauseTimeout: d.PauseTimeout,
+		},
 	}
 	if d.Capacity != "" {
 		capacity, err := orchestrator.ParseCapacity(d.Capacity)

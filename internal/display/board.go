@@ -28,8 +28,13 @@ type board struct {
 
 func newBoard(event orchestrator.Event) *board {
 	b := &board{title: "Removal of " + event.Service, plan: event.Plan, began: event.Time}
-	if event.Plan.Kind == orchestrator.KindDeploy {
+	switch event.Plan.Kind {
+	case orchestrator.KindDeploy:
 		b.title = fmt.Sprintf("Release %d of %s: %s", event.Release, event.Service, event.Plan.Version)
+	case orchestrator.KindRollback:
+		b.title = fmt.Sprintf("Rollback of %s to %s", event.Service, event.Plan.Version)
+	case orchestrator.KindRetire:
+		b.title = "Clean-up of " + event.Service
 	}
 	b.moveTo(event.Step)
 	b.undoing, b.failedAt = event.State == orchestrator.StateRollingBack, b.step

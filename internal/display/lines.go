@@ -46,7 +46,7 @@ func (l *lines) Event(event orchestrator.Event) {
 		if !renamed {
 			label = string(event.Type)
 		}
-		l.print(event.Time, label, event.Message)
+		l.print(event.Time, label, Ending(event.Message, event.Advice))
 	}
 }
 

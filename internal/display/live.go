@@ -51,6 +51,8 @@ func (l *live) Event(event orchestrator.Event) {
 		l.board = newBoard(event)
 	case orchestrator.EventNotice, orchestrator.EventWaiting:
 		kept = Text(event.Message)
+	case orchestrator.EventPaused:
+		kept = l.paint(yellow, "Paused: ") + Text(Ending(event.Message, event.Advice))
 	case orchestrator.EventRetry:
 		kept = l.paint(yellow, "Retrying: ") + Text(event.Message)
 	case orchestrator.EventRollingBack:

@@ -22,6 +22,9 @@ func Status(out io.Writer, status *orchestrator.Status) {
 		if balanced(status.Groups) {
 			traffic = fmt.Sprintf(", %d%% of traffic", g.Traffic)
 		}
+		if !g.KeptUntil.IsZero() {
+			traffic += ", until " + stamp(g.KeptUntil)
+		}
 		Println(out, "  %-5s %s runs %s: %d of %d healthy%s", g.Role, g.Name, g.Version, g.Healthy, g.Desired, traffic)
 		for _, line := range instanceLines(g, len(g.Instances) <= mostInstances) {
 			Println(out, "        %s", line)
@@ -91,15 +94,24 @@ func reasons(r *orchestrator.Release) []string {
 }
 
 func subject(r *orchestrator.Release) string {
-	if r.Plan.Kind == orchestrator.KindDestroy {
+	switch r.Plan.Kind {
+	case orchestrator.KindDestroy:
 		return "destroy"
+	case orchestrator.KindRetire:
+		return "clean-up"
+	case orchestrator.KindRollback:
+		return "back to " + r.Plan.Version
+	default:
+		return r.Plan.Version
 	}
-	return r.Plan.Version
 }
 
 func outcome(r *orchestrator.Release) string {
 	if r.State == orchestrator.StateNeedsPerson {
 		return "needs a person"
+	}
+	if r.Pause != nil {
+		return fmt.Sprintf("paused at %d%% until %s", r.Pause.Share, stamp(r.Pause.Until))
 	}
 	return strings.ReplaceAll(string(r.State), "_", " ")
 }

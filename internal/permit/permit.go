@@ -15,6 +15,7 @@ import (
 const (
 	Alarms        = "alarms"
 	Classic       = "classic"
+	Compare       = "compare"
 	FirstGroup    = "first-group"
 	Hooks         = "hooks"
 	Images        = "images"
@@ -23,14 +24,17 @@ const (
 	Parameters    = "parameters"
 	Policies      = "policies"
 	Schedules     = "schedules"
+	Shift         = "shift"
+	Topics        = "sns"
 	Suspensions   = "suspensions"
 	TargetGroups  = "target-groups"
+	TestRules     = "test-header"
 	WarmPools     = "warm-pools"
 	Workers       = "workers"
 )
 
 // Features lists them all.
-var Features = []string{Alarms, Classic, FirstGroup, Hooks, Images, Metrics, Notifications, Parameters, Policies, Schedules, Suspensions, TargetGroups, WarmPools, Workers}
+var Features = []string{Alarms, Classic, Compare, FirstGroup, Hooks, Images, Metrics, Notifications, Parameters, Policies, Schedules, Shift, Topics, Suspensions, TargetGroups, TestRules, WarmPools, Workers}
 
 // Scope is what a policy is for. An empty Service, Region or Account means any.
 type Scope struct {
@@ -73,6 +77,8 @@ var reads = []grant{
 	{TargetGroups, "elasticloadbalancing", "DescribeLoadBalancerAttributes DescribeLoadBalancers DescribeTargetGroupAttributes DescribeTargetGroups DescribeTargetHealth"},
 	{Classic, "autoscaling", "DescribeTrafficSources"},
 	{Classic, "elasticloadbalancing", "DescribeInstanceHealth DescribeLoadBalancerAttributes DescribeLoadBalancers"},
+	{Shift, "elasticloadbalancing", "DescribeListeners DescribeRules DescribeTags"},
+	{Compare, "cloudwatch", "GetMetricData"},
 	{Workers, "ec2", "DescribeInstanceStatus"},
 	{Parameters, "ssm", "GetParameters"},
 }
@@ -124,6 +130,21 @@ func For(s Scope) Policy {
 	allow("ChangeGroups", s.arns("autoscaling", groups...), nil, groupWrites...)
 	allow("Deregister", s.arns("elasticloadbalancing", "targetgroup/*"), nil, grant{TargetGroups, "elasticloadbalancing", "DeregisterTargets"})
 	allow("DeregisterFromClassic", s.arns("elasticloadbalancing", "loadbalancer/*"), nil, grant{Classic, "elasticloadbalancing", "DeregisterInstancesFromLoadBalancer"})
+	allow("ShiftWeights", s.arns("elasticloadbalancing", "listener/app/*", "listener-rule/app/*"), nil,
+		grant{Shift, "elasticloadbalancing", "ModifyListener ModifyRule"}, grant{TestRules, "elasticloadbalancing", "AddTags CreateRule DeleteRule"})
+	allow("CopyTargetGroups", s.arns("elasticloadbalancing", "targetgroup/*-cutover/*"), nil,
+		grant{Shift, "elasticloadbalancing", "AddTags CreateTargetGroup DeleteTargetGroup ModifyTargetGroupAttributes"})
+	topics := s.arns("sns", "*")
+	if len(s.Topics) > 0 {
+		topics = nil
+		for _, topic := range s.Topics {
+			if !strings.HasPrefix(topic, "arn:") {
+				topic = s.arns("sns", topic)[0]
+			}
+			topics = append(topics, topic)
+		}
+	}
+	allow("Notify", topics, nil, grant{Topics, "sns", "Publish"})
 	// Auto Scaling tries a group's template with the caller's permissions, and preflight does too.
 	allow("TryLaunches", anything, nil, grant{always, "ec2", "RunInstances"})
 	allow("TagOnCreation", anything, equals("ec2:CreateAction", "CreateLaunchTemplate", "RunInstances"), grant{always, "ec2", "CreateTags"})

@@ -17,6 +17,9 @@ type Alarm struct {
 	Name string
 	// fields is the PutMetricAlarm request.
 	fields cbor.Map
+	// State is OK if it is empty.
+	State     string
+	Composite bool
 }
 
 func textIn(v cbor.Value) string {
@@ -90,12 +93,22 @@ func (w *World) AddAlarm(name string, g *Group, options AlarmOptions) {
 	w.putAlarm(fields)
 }
 
+// SetAlarm sets the state of an alarm that watches no group, and adds it if need be.
+func (w *World) SetAlarm(name, state string, composite bool) {
+	alarm := find(w.Alarms, func(a *Alarm) bool { return a.Name == name })
+	if alarm == nil {
+		alarm = &Alarm{Name: name, fields: cbor.Map{"AlarmName": cbor.String(name)}, Composite: composite}
+		w.Alarms = append(w.Alarms, alarm)
+	}
+	alarm.State = state
+}
+
 var singleMetric = []string{"Namespace", "MetricName", "Dimensions", "Period", "Statistic"}
 
 // putAlarm overwrites an alarm of the same name.
 func (w *World) putAlarm(fields cbor.Map) {
 	name := textIn(fields["AlarmName"])
-	w.Alarms = append(slices.DeleteFunc(w.Alarms, func(a *Alarm) bool { return a.Name == name }), &Alarm{name, fields})
+	w.Alarms = append(slices.DeleteFunc(w.Alarms, func(a *Alarm) bool { return a.Name == name }), &Alarm{Name: name, fields: fields})
 }
 
 // dropAlarmActions follows a group's deletion: its policies' alarms go unless they have other actions.
@@ -110,6 +123,7 @@ func (w *World) dropAlarmActions(g *Group) {
 
 var alarmActions = map[string]func(*World, cbor.Map) (cbor.Map, *fault){
 	"DescribeAlarms": describeAlarms,
+	"GetMetricData":  getMetricData,
 
 	"PutMetricAlarm": func(w *World, in cbor.Map) (cbor.Map, *fault) {
 		name := textIn(in["AlarmName"])
@@ -152,18 +166,22 @@ var alarmActions = map[string]func(*World, cbor.Map) (cbor.Map, *fault){
 }
 
 func describeAlarms(w *World, in cbor.Map) (cbor.Map, *fault) {
-	names, found := textsIn(in["AlarmNames"]), cbor.List{}
+	names, found, composites := textsIn(in["AlarmNames"]), cbor.List{}, cbor.List{}
 	for _, a := range w.Alarms {
 		if strings.HasPrefix(a.Name, textIn(in["AlarmNamePrefix"])) && (len(names) == 0 || slices.Contains(names, a.Name)) {
-			described := cbor.Map{"Dimensions": cbor.List{}, "OKActions": cbor.List{}, "StateValue": cbor.String("OK")}
+			described := cbor.Map{"Dimensions": cbor.List{}, "OKActions": cbor.List{}, "StateValue": cbor.String(cmp.Or(a.State, "OK")), "StateReason": cbor.String("Threshold Crossed")}
 			maps.Copy(described, a.fields)
-			found = append(found, described)
+			if !a.Composite {
+				found = append(found, described)
+			} else if slices.Contains(textsIn(in["AlarmTypes"]), "CompositeAlarm") {
+				composites = append(composites, described)
+			}
 		}
 	}
 	start, _ := strconv.Atoi(textIn(in["NextToken"]))
 	start = min(max(start, 0), len(found))
 	end := min(start+cmp.Or(w.Timing.PageSize, 100), len(found))
-	reply := cbor.Map{"MetricAlarms": found[start:end]}
+	reply := cbor.Map{"MetricAlarms": found[start:end], "CompositeAlarms": composites}
 	if end < len(found) {
 		reply["NextToken"] = cbor.String(strconv.Itoa(end))
 	}

@@ -14,7 +14,12 @@ var balancerActions = map[string]queryAction{
 		var found []*node
 		for _, tg := range w.TargetGroups {
 			if tg.Kind != classic && (len(names)+len(arns) == 0 || slices.Contains(names, tg.Name) || slices.Contains(arns, tg.ARN)) {
-				found = append(found, describeTargetGroup(tg))
+				found = append(found, w.describeTargetGroup(tg))
+			}
+		}
+		for i := len(found) - 1; i >= 0; i-- {
+			if w.recall(targetGroupKey+found[i].str("TargetGroupArn"), func() *node { return found[i] }) == nil {
+				found = slices.Delete(found, i, i+1)
 			}
 		}
 		if len(found) < len(names)+len(arns) {
@@ -36,6 +41,7 @@ var balancerActions = map[string]queryAction{
 		attribute := func(key string, value any) *node { return member(leaf("Key", key), leaf("Value", value)) }
 		return branch("Attributes",
 			attribute("deregistration_delay.timeout_seconds", int(tg.Drain.Seconds())),
+			attribute("stickiness.enabled", tg.Cookie != ""), attribute("stickiness.type", cmp.Or(tg.Cookie, "lb_cookie")),
 			attribute("load_balancing.cross_zone.enabled", "use_load_balancer_configuration"),
 			attribute("target_group_health.unhealthy_state_routing.minimum_healthy_targets.count", tg.MinHealthy),
 			attribute("target_group_health.unhealthy_state_routing.minimum_healthy_targets.percentage", "off"))
@@ -62,10 +68,13 @@ var balancerActions = map[string]queryAction{
 }
 
 func (tg *TargetGroup) balancerARN() string {
-	return arnOf("elasticloadbalancing", "loadbalancer/"+tg.Kind[:3]+"/"+tg.Name+"/0123456789abcdef")
+	if tg.balancer == nil {
+		return "loadbalancer/none"
+	}
+	return tg.balancer.arn("loadbalancer")
 }
 
-func describeTargetGroup(tg *TargetGroup) *node {
+func (w *World) describeTargetGroup(tg *TargetGroup) *node {
 	protocol := "HTTP"
 	if tg.Kind == network {
 		protocol = "TCP"
@@ -73,7 +82,7 @@ func describeTargetGroup(tg *TargetGroup) *node {
 	return member(
 		leaf("TargetGroupArn", tg.ARN), leaf("TargetGroupName", tg.Name), leaf("Protocol", protocol), leaf("Port", 80), leaf("TargetType", "instance"),
 		leaf("HealthCheckPort", "traffic-port"), leaf("HealthCheckIntervalSeconds", int(tg.Interval.Seconds())), leaf("HealthyThresholdCount", tg.HealthyThreshold),
-		leaf("UnhealthyThresholdCount", tg.UnhealthyThreshold), branch("LoadBalancerArns", when(!tg.NoListener, textMember(tg.balancerARN()))))
+		leaf("UnhealthyThresholdCount", tg.UnhealthyThreshold), branch("LoadBalancerArns", when(w.named(tg), textMember(tg.balancerARN()))))
 }
 
 func (w *World) subnetsOfBalancer(tg *TargetGroup) []*Subnet {

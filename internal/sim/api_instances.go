@@ -2,6 +2,7 @@ package sim
 
 import (
 	"encoding/base64"
+	"slices"
 	"strings"
 )
 
@@ -10,8 +11,11 @@ const ConsoleSecret = "hunter2"
 
 var instanceActions = map[string]queryAction{
 	"DescribeInstances": func(w *World, in *node) ([]*node, *fault) {
-		found := list("", w.running(), func(i *Instance) *node {
-			return member(branch("instancesSet", member(leaf("instanceId", i.ID), leaf("instanceType", i.instanceType), when(i.spot, leaf("instanceLifecycle", "spot")))))
+		ids := in.strs("InstanceId")
+		asked := slices.DeleteFunc(w.running(), func(i *Instance) bool { return len(ids) > 0 && !slices.Contains(ids, i.ID) })
+		found := list("", asked, func(i *Instance) *node {
+			// On loopback, so that a check that is tried in the sandbox goes nowhere else.
+			return member(branch("instancesSet", member(leaf("instanceId", i.ID), leaf("privateIpAddress", "127.0.0.1"), leaf("instanceType", i.instanceType), when(i.spot, leaf("instanceLifecycle", "spot")))))
 		})
 		page, next, failed := w.page(found.children, in, "MaxResults", 1000, 1000)
 		return []*node{branch("reservationSet", page...), when(next != nil, leaf("nextToken", next.str()))}, failed

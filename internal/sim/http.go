@@ -41,9 +41,10 @@ type queryAPI struct {
 // queryAPIs goes by the Version parameter, since one endpoint serves them all.
 var queryAPIs = map[string]queryAPI{
 	"2011-01-01": {"autoscaling", "Throttling", joined(groupActions, fittingActions)},
-	"2015-12-01": {"elasticloadbalancing", "ThrottlingException", balancerActions},
+	"2015-12-01": {"elasticloadbalancing", "ThrottlingException", joined(balancerActions, ruleActions, targetGroupActions)},
 	"2012-06-01": {"elasticloadbalancing", "Throttling", classicActions},
 	"2016-11-15": {"ec2", "RequestLimitExceeded", joined(templateActions, inventoryActions, instanceActions)},
+	"2010-03-31": {"sns", "Throttling", topicActions},
 	"2010-05-08": {"iam", "Throttling", iamActions},
 	"2011-06-15": {"sts", "Throttling", stsActions},
 }
@@ -69,9 +70,9 @@ type Call struct {
 	Store bool
 }
 
-// Writes reports whether the call can change anything. RunInstances is only ever a dry run.
+// Writes reports whether the call can change the account. RunInstances is only ever a dry run.
 func (c Call) Writes() bool {
-	return !slices.ContainsFunc([]string{"Describe", "Get", "Query", "Scan", "Assume", "List", "RunInstances"}, func(verb string) bool { return strings.HasPrefix(c.Action, verb) })
+	return !slices.ContainsFunc([]string{"Describe", "Get", "Query", "Scan", "Assume", "List", "RunInstances", "Publish"}, func(verb string) bool { return strings.HasPrefix(c.Action, verb) })
 }
 
 // CallOf reads a request's action from its headers or body.

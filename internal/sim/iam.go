@@ -120,7 +120,15 @@ func (w *World) authorizeQuery(service, name string, in *node) *fault {
 			also = cmp.Or(also, w.authorize("iam:CreateServiceLinkedRole", "*", map[string]string{"iam:AWSServiceName": "autoscaling.amazonaws.com"}))
 		}
 	case service == "elasticloadbalancing":
-		resource = cmp.Or(in.str("TargetGroupArn"), arnOf(service, "loadbalancer/"+in.str("LoadBalancerName")))
+		resource = cmp.Or(in.str("TargetGroupArn"), in.str("RuleArn"), in.str("ListenerArn"), arnOf(service, "loadbalancer/"+in.str("LoadBalancerName")))
+		if name == "CreateTargetGroup" {
+			resource = arnOf(service, "targetgroup/"+in.str("Name")+"/*")
+		}
+		if in.get("Tags") != nil {
+			also = w.authorize(service+":AddTags", resource, nil)
+		}
+	case service == "sns":
+		resource = in.str("TopicArn")
 	case name == "CreateLaunchTemplate":
 		resource = arnOf("ec2", "launch-template/*")
 		for _, tag := range in.get("TagSpecification", "1", "Tag").items() {

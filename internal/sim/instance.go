@@ -30,6 +30,10 @@ type Image struct {
 	Times               int
 	Late                bool
 	Architecture, State string
+	// Errors is the share of requests that it answers with a 5xx, and Resets the
+	// share whose connections it drops, which only the balancer's own 5xx shows.
+	Errors, Resets float64
+	Latency        time.Duration
 	// Console is what it prints after the usual lines.
 	Console string
 }

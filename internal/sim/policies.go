@@ -66,7 +66,7 @@ func putPolicy(w *World, g *Group, in *node) (func(), *fault) {
 		return nil, invalid("MinAdjustmentStep and MinAdjustmentMagnitude cannot both be specified")
 	case in.get("StepAdjustments") != nil && in.str("PolicyType") != "StepScaling":
 		return nil, invalid("StepAdjustments is only supported for policy type StepScaling")
-	case label != "" && !slices.ContainsFunc(g.TargetGroups(), func(tg *TargetGroup) bool { return tg.resourceLabel() == label && !tg.NoListener }):
+	case label != "" && !slices.ContainsFunc(g.TargetGroups(), func(tg *TargetGroup) bool { return tg.resourceLabel() == label && w.named(tg) }):
 		return nil, invalid("The load balancer does not route traffic to the target group")
 	case len(g.policies) >= 50 && g.policy(name) == nil:
 		return nil, refuse("LimitExceeded", "You may not have more than 50 policies")

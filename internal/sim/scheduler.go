@@ -18,7 +18,7 @@ type Scheduler struct {
 // NewScheduler returns a scheduler with no processes.
 func NewScheduler(w *World) *Scheduler { return &Scheduler{world: w} }
 
-// Process is a running function's clock. What it runs Together shares it.
+// Process is a running function's clock. What it starts shares it.
 type Process struct {
 	world     *World
 	scheduler *Scheduler
@@ -43,20 +43,21 @@ func (s *Scheduler) start(run func(*Process)) *Process {
 	return p
 }
 
-// Together runs each function as a process of its own, and waits for all.
-func (p *Process) Together(functions ...func()) {
-	parent, left := p.scheduler.running, len(functions)
-	for _, f := range functions {
-		p.scheduler.start(func(*Process) {
-			f()
-			if left--; left == 0 {
-				parent.wake = p.world.now
-			}
-		}).root = p.root
-	}
-	for left > 0 {
-		parent.wake = p.world.now.Add(time.Hour)
-		parent.yield(struct{}{})
+// Go runs f as a process of its own, and returns a function that waits for it.
+func (p *Process) Go(f func()) func() {
+	var waiting []*Process
+	ended := false
+	p.scheduler.start(func(*Process) {
+		f()
+		ended = true
+		for _, waiter := range waiting {
+			waiter.wake = p.world.now
+		}
+	}).root = p.root
+	return func() {
+		for waiter := p.scheduler.running; !ended; waiter.yield(struct{}{}) {
+			waiting, waiter.wake = append(waiting, waiter), p.world.now.Add(time.Hour)
+		}
 	}
 }
 

@@ -66,6 +66,9 @@ func (w *World) policyText(g *Group, policy *node) string {
 		}))
 		texts = append(texts, fmt.Sprint(fields))
 	}
+	for _, tg := range g.TargetGroups() {
+		texts[0] = strings.ReplaceAll(texts[0], tg.resourceLabel(), "ITS TARGET GROUP")
+	}
 	slices.Sort(texts)
 	return namePattern(g.Name).ReplaceAllString(strings.Join(texts, " "), "${1}GROUP${2}")
 }

@@ -21,27 +21,32 @@ const (
 	classic = "classic"
 )
 
-// TargetGroup is a target group with a balancer of its own, or a classic balancer.
+// TargetGroup is a target group, or a classic balancer.
 type TargetGroup struct {
-	Name               string        `arg:""`
-	ARN                string        `kong:"-"`
-	Kind               string        `default:"application" enum:"application,network,classic"`
-	Zonal              bool          `help:"Cross-zone balancing is off."`
-	Zones              string        `default:"abc" help:"The letters of the zones that its balancer is in."`
-	SilentDrain        bool          `help:"A classic balancer's description does not say that an instance is draining."`
-	Interval           time.Duration `default:"5s" help:"Between health checks."`
-	HealthyThreshold   int           `default:"2"`
-	UnhealthyThreshold int           `default:"2"`
-	Drain              time.Duration `default:"10s" help:"The deregistration delay."`
-	MinHealthy         int           `default:"1" help:"With fewer healthy targets, it fails open."`
-	NoListener         bool          `help:"No rule forwards to it, so nothing is checked or sent."`
-	Rate               int           `default:"10" help:"Requests a second, once it has had a healthy target."`
-	Lasting            time.Duration `default:"2s" help:"How long each request takes."`
+	Name               string            `arg:""`
+	ARN                string            `kong:"-"`
+	Kind               string            `default:"application" enum:"application,network,classic"`
+	Zonal              bool              `help:"Cross-zone balancing is off."`
+	Zones              string            `default:"abc" help:"The letters of the zones that its balancer is in."`
+	SilentDrain        bool              `help:"A classic balancer's description does not say that an instance is draining."`
+	Interval           time.Duration     `default:"5s" help:"Between health checks."`
+	HealthyThreshold   int               `default:"2"`
+	UnhealthyThreshold int               `default:"2"`
+	Drain              time.Duration     `default:"10s" help:"The deregistration delay."`
+	MinHealthy         int               `default:"1" help:"With fewer healthy targets, it fails open."`
+	Balancer           string            `help:"The target group whose balancer it shares. It then gets no listener of its own."`
+	Cookie             string            `default:"" enum:",lb_cookie,app_cookie" help:"Stickiness to single targets."`
+	Tags               map[string]string `kong:"-"`
+	NoListener         bool              `help:"No rule forwards to it, so nothing is checked or sent."`
+	Rate               int               `default:"10" help:"Requests a second, once it has had a healthy target."`
+	Lasting            time.Duration     `default:"2s" help:"How long each request takes."`
 
 	targets []*target
 	// lagging holds deregistered targets that routing has not yet left.
-	lagging []*Instance
-	open    bool
+	lagging  []*Instance
+	open     bool
+	balancer *balancer
+	minutes  map[int64]*minute
 	// resolved holds, for each zone, until when clients know its address.
 	resolved map[string]time.Time
 	turn     int
@@ -54,25 +59,17 @@ type target struct {
 	streak int
 }
 
-// Requests counts what the listeners were sent.
-type Requests struct {
-	Sent int `json:"sent"`
-	// Cut reached an instance that was shut down before it had answered.
-	Cut int `json:"cut"`
-	// Unrouted found no target at all.
-	Unrouted int `json:"unrouted"`
-	// Errors reached an application that was broken or still booting.
-	Errors int `json:"errors"`
-}
-
-// Failed is the number of requests that got no good answer.
-func (r Requests) Failed() int { return r.Cut + r.Unrouted + r.Errors }
-
 // AddTargetGroup adds a copy of tg.
 func (w *World) AddTargetGroup(tg TargetGroup) *TargetGroup {
 	tg.ARN = fmt.Sprintf("arn:aws:elasticloadbalancing:%s:%s:targetgroup/%s/%s", Region, Account, tg.Name, w.newID("")[1:])
-	tg.resolved = map[string]time.Time{}
+	tg.resolved, tg.minutes = map[string]time.Time{}, map[int64]*minute{}
 	w.TargetGroups = append(w.TargetGroups, &tg)
+	if host := w.TargetGroup(tg.Balancer); host != nil {
+		tg.balancer = host.balancer
+	} else if !tg.NoListener {
+		tg.balancer = &balancer{name: tg.Name, kind: tg.Kind, minutes: map[int64]*minute{}}
+		w.AddRule(&tg, RuleOptions{Port: 80, Rate: tg.Rate}, []Weight{{&tg, 1}})
+	}
 	return &tg
 }
 
@@ -97,10 +94,7 @@ func (w *World) register(tg *TargetGroup, instance *Instance) *target {
 	}
 	t := &target{instance: instance, state: initial, reason: "Elb.InitialHealthChecking"}
 	tg.targets = append(tg.targets, t)
-	if tg.NoListener || !slices.Contains(tg.zones(), instance.subnet.Zone) {
-		t.state, t.reason = unused, "Target.NotInUse"
-		return t
-	}
+	w.updateUse(tg, t)
 	var check func()
 	check = func() {
 		if t.state != draining {
@@ -112,11 +106,23 @@ func (w *World) register(tg *TargetGroup, instance *Instance) *target {
 	return t
 }
 
+// updateUse reports whether the target is checked: only if a rule names its
+// target group, and the balancer is in its zone.
+func (w *World) updateUse(tg *TargetGroup, t *target) bool {
+	inUse := w.named(tg) && slices.Contains(tg.zones(), t.instance.subnet.Zone)
+	if !inUse {
+		t.state, t.reason, t.streak = unused, "Target.NotInUse", 0
+	} else if t.state == unused {
+		t.state, t.reason = initial, "Elb.InitialHealthChecking"
+	}
+	return inUse
+}
+
 // checkTarget needs one pass of a new target, and the full threshold of one
 // that has been unhealthy.
 func (w *World) checkTarget(tg *TargetGroup, t *target) {
 	instance := t.instance
-	if t.state == unused {
+	if wasUnused := t.state == unused; !w.updateUse(tg, t) || wasUnused {
 		return
 	}
 	admitted := w.admitsBalancers(instance)
@@ -163,7 +169,7 @@ func (tg *TargetGroup) FailsOpen() bool {
 
 func (tg *TargetGroup) routable() []*Instance {
 	if tg.FailsOpen() {
-		return tg.inState(healthy, unhealthy, initial)
+		return tg.inState(healthy, unhealthy, initial, unused)
 	}
 	return tg.inState(healthy)
 }
@@ -180,40 +186,6 @@ func (tg *TargetGroup) inState(states ...string) []*Instance {
 
 // HealthyInstances returns the instances whose targets are healthy.
 func (tg *TargetGroup) HealthyInstances() []*Instance { return tg.inState(healthy) }
-
-func (w *World) sendRequests(tg *TargetGroup) {
-	tg.lagging = slices.DeleteFunc(tg.lagging, func(i *Instance) bool { return !w.now.Before(i.routedUntil) })
-	if !tg.open {
-		return
-	}
-	choices := append(tg.routable(), tg.lagging...)
-	for _, instance := range choices {
-		instance.inFlight = slices.DeleteFunc(instance.inFlight, func(t time.Time) bool { return !t.After(w.now) })
-	}
-	zones := w.resolve(tg)
-	for n := range tg.Rate {
-		w.Requests.Sent++
-		choices := choices
-		if len(zones) > 0 {
-			choices = slices.DeleteFunc(slices.Clone(choices), func(i *Instance) bool { return i.subnet.Zone != zones[n%len(zones)] })
-		}
-		if len(choices) == 0 {
-			w.Requests.Unrouted++
-			continue
-		}
-		tg.turn++
-		instance := choices[tg.turn%len(choices)]
-		instance.Served = true
-		switch {
-		case instance.Ended:
-			w.Requests.Cut++
-		case !w.works(instance):
-			w.Requests.Errors++
-		default:
-			instance.inFlight = append(instance.inFlight, w.now.Add(tg.Lasting))
-		}
-	}
-}
 
 func (tg *TargetGroup) zones() []string {
 	var zones []string

@@ -125,9 +125,11 @@ func (w *World) beforeWrite(name string, targetGroups []*TargetGroup) {
 }
 
 const (
-	groupKey    = "group/"
-	sourcesKey  = "sources/"
-	fittingsKey = "fittings/"
-	healthKey   = "health/"
-	templateKey = "template/"
+	groupKey       = "group/"
+	sourcesKey     = "sources/"
+	fittingsKey    = "fittings/"
+	rulesKey       = "rules/"
+	targetGroupKey = "target-group/"
+	healthKey      = "health/"
+	templateKey    = "template/"
 )

@@ -28,6 +28,8 @@ type Timing struct {
 	HookWork      time.Duration `default:"2s" help:"How long a working instance takes over a termination hook."`
 	DetachLag     time.Duration `default:"0s" help:"From a detach until its targets are deregistered."`
 	RoutingLag    time.Duration `default:"2s" help:"How long requests still reach a deregistered target."`
+	RuleLag       time.Duration `default:"0s" help:"From a change of a rule until requests follow it."`
+	MetricsLag    time.Duration `default:"0s" help:"How late a minute's metrics are. By default 1 to 3 minutes."`
 	TableCreation time.Duration `default:"1s" help:"How long a new table stays CREATING."`
 	Stale         time.Duration `default:"0s" help:"For this long after a write, reads show the time before it."`
 	Flicker       bool          `help:"Only some of the reads in that time are stale."`
@@ -83,14 +85,19 @@ type World struct {
 	Requests     Requests
 	Inventory
 	Alarms []*Alarm
+	// Published holds the messages that SNS has been given.
+	Published []string
 	// Allowed collects the IAM actions that a policy has been needed for.
 	Allowed map[string]bool
 
-	mu       sync.Mutex
-	now      time.Time
-	agenda   agenda
-	serial   int
-	random   *rand.Rand
+	mu     sync.Mutex
+	now    time.Time
+	agenda agenda
+	serial int
+	random *rand.Rand
+	// traffic is apart, so that the number of calls does not change the requests.
+	traffic  *rand.Rand
+	rules    []*Rule
 	caller   string
 	tables   map[string]*table
 	failures []*Failure
@@ -103,7 +110,7 @@ type World struct {
 // New returns an empty account at the given time.
 func New(start time.Time, timing Timing, seed uint64) *World {
 	w := &World{
-		Timing: timing, now: start, random: rand.New(rand.NewPCG(seed, 0)),
+		Timing: timing, now: start, random: rand.New(rand.NewPCG(seed, 0)), traffic: rand.New(rand.NewPCG(seed, 1)),
 		Images: map[string]*Image{}, Parameters: map[string]string{}, Inventory: newInventory(), Allowed: map[string]bool{}, consoles: map[string]*Instance{},
 		tables: map[string]*table{}, buckets: map[string]*bucket{}, past: map[string][]pastView{},
 	}
@@ -116,21 +123,23 @@ type Kind int
 
 // The kinds of Happening.
 const (
-	SecondPassed     Kind = iota
-	GroupCreated          // Group
-	GroupWritten          // Group: any call that changes it
-	GroupDetaching        // Group, TargetGroup
-	GroupEmptying         // Group: a call sets its maximum to zero
-	GroupDeleting         // Group, Force
-	GroupGone             // Group
-	ScalingIn             // Group, Instance
-	InstanceEnding        // Group, Instance; Force if its hooks were skipped
-	TargetHealthy         // Group, Instance, TargetGroup
-	HealthRead            // TargetGroup
-	TemplateDeleting      // Template
-	CallDenied            // Denied
-	AlarmDeleting         // Alarm
-	ScheduleDue           // Group, Action: whether or not the action can be carried out
+	SecondPassed        Kind = iota
+	GroupCreated             // Group
+	GroupWritten             // Group: any call that changes it
+	GroupDetaching           // Group, TargetGroup
+	GroupEmptying            // Group: a call sets its maximum to zero
+	GroupDeleting            // Group, Force
+	GroupGone                // Group
+	ScalingIn                // Group, Instance
+	InstanceEnding           // Group, Instance; Force if its hooks were skipped
+	TargetHealthy            // Group, Instance, TargetGroup
+	HealthRead               // TargetGroup
+	TemplateDeleting         // Template
+	RuleChanging             // Rule, and After, which is nil for its deletion
+	TargetGroupDeleting      // TargetGroup
+	CallDenied               // Denied
+	AlarmDeleting            // Alarm
+	ScheduleDue              // Group, Action: whether or not the action can be carried out
 )
 
 // Happening is something that a checker or a story may care about.
@@ -143,6 +152,7 @@ type Happening struct {
 	TargetGroup *TargetGroup
 	Template    *Template
 	Alarm       *Alarm
+	Rule, After *Rule
 	Denied      string
 	Action      *ScheduledAction
 	Force       bool
@@ -195,9 +205,7 @@ func (w *World) everySecond() {
 		w.replaceUnhealthy(g)
 		w.reconcile(g)
 	}
-	for _, tg := range w.TargetGroups {
-		w.sendRequests(tg)
-	}
+	w.sendRequests()
 	w.tell(Happening{Kind: SecondPassed})
 }
 

@@ -23,6 +23,11 @@ type checker struct {
 	destroying bool
 	// planned is the flags of the latest plan.
 	planned command.Deploy
+	// kept is the group that --keep-old has kept. keeping and recalling describe the latest command.
+	kept               *sim.Group
+	keeping, recalling bool
+	// rulesBefore holds each rule as it was before the present release.
+	rulesBefore map[*sim.Rule]string
 	// stuck is set while a person is needed.
 	stuck bool
 
@@ -117,11 +122,17 @@ func (c *checker) observe(h sim.Happening) {
 			c.checkForce(h.Group)
 		}
 	case sim.ScalingIn:
-		if c.greenExists() && h.Group != c.green && c.ours(h.Group) && h.Group.Max > 0 && !c.ownerActed {
+		if c.greenExists() && h.Group != c.green && h.Group != c.kept && c.ours(h.Group) && h.Group.Max > 0 && !c.ownerActed {
 			c.broken(1, "%s scaled in during the release", h.Group.Name)
 		}
 	case sim.InstanceEnding:
 		c.checkEnd(h)
+	case sim.RuleChanging:
+		c.checkRuleChange(h)
+	case sim.TargetGroupDeleting:
+		if h.TargetGroup.Tags[serviceTag] != c.service {
+			c.broken(4, "cutover deleted target group %s, which is not its own", h.TargetGroup.Name)
+		}
 	case sim.ScheduleDue:
 		c.expectScheduled(h)
 	case sim.AlarmDeleting:
@@ -140,16 +151,18 @@ func (c *checker) follow() {
 		return
 	}
 	for _, g := range c.world.Groups {
-		if c.ours(g) && (g == c.green || g.Healthy(g.TargetGroups()) > 0) && g.Desired > c.neededAt(c.world.Now()) {
+		if c.ours(g) && (g == c.green || g != c.kept && g.Healthy(g.TargetGroups()) > 0) && g.Desired > c.neededAt(c.world.Now()) {
 			c.needed = append(c.needed, rise{c.world.Now(), g.Desired})
 		}
 	}
 	targetGroups := c.green.TargetGroups()
-	c.proven = max(c.proven, c.green.Healthy(targetGroups))
+	if len(targetGroups) > 0 || len(c.detachedFrom[c.green]) == 0 {
+		c.proven = max(c.proven, c.green.Healthy(targetGroups))
+	}
 	for _, instance := range c.green.Instances {
 		if instance.WasHealthy {
 			c.greenMayHaveServed = "an instance of it had been healthy"
-		} else if c.world.Registered(instance) && slices.ContainsFunc(targetGroups, (*sim.TargetGroup).FailsOpen) {
+		} else if c.world.Registered(instance) && slices.ContainsFunc(targetGroups, func(tg *sim.TargetGroup) bool { return tg.FailsOpen() && c.world.Routed(tg) }) {
 			c.greenMayHaveServed = "its target group had failed open"
 		}
 	}
@@ -177,25 +190,39 @@ func (c *checker) checkGivingUp(g *sim.Group, targetGroups []*sim.TargetGroup) {
 	if c.destroying {
 		return
 	}
+	if g == c.kept && g != c.green {
+		c.checkNotAlone(g, targetGroups)
+		return
+	}
+	if g != c.green {
+		c.checkProven(g.Name + " was given up")
+	}
+	if g != c.green && c.greenExists() && len(c.detachedFrom[g]) == 0 && g.Max > 0 && !c.recalling {
+		c.checkCopied(g)
+	}
+	c.checkNotAlone(g, targetGroups)
+}
+
+func (c *checker) checkProven(what string) {
 	// Nobody can act on a rise that reads do not show yet, or that comes
 	// while the write is on its way.
 	unseen := c.world.Timing.Stale
 	if c.lateWrite {
 		unseen += time.Minute
 	}
-	if needed := max(c.neededAt(c.world.Now().Add(-unseen)), 1); g != c.green && c.proven < needed {
-		c.broken(1, "%s was given up when green had reached %d healthy of the %d needed", g.Name, c.proven, needed)
+	if needed := max(c.neededAt(c.world.Now().Add(-unseen)), 1); c.proven < needed {
+		c.broken(1, "%s when green had reached %d healthy of the %d needed", what, c.proven, needed)
 	}
-	if g != c.green && c.greenExists() && len(c.detachedFrom[g]) == 0 && g.Max > 0 {
-		c.checkCopied(g)
-	}
+}
+
+func (c *checker) checkNotAlone(g *sim.Group, targetGroups []*sim.TargetGroup) {
 	for _, tg := range targetGroups {
 		healthy := tg.HealthyInstances()
 		shared := slices.ContainsFunc(c.world.Groups, func(other *sim.Group) bool {
 			return other != g && slices.Contains(append(other.TargetGroups(), c.detachedFrom[other]...), tg) && other.Desired > 0
 		})
 		alone := !slices.ContainsFunc(c.world.Groups, func(other *sim.Group) bool { return other != g && c.ours(other) })
-		if (shared || alone) && len(healthy) > 0 && !slices.ContainsFunc(healthy, func(i *sim.Instance) bool { return i.Group != g }) {
+		if (shared || alone || c.world.Weighted(tg)) && c.world.Routed(tg) && len(healthy) > 0 && !slices.ContainsFunc(healthy, func(i *sim.Instance) bool { return i.Group != g }) {
 			c.broken(4, "%s was given up while it alone served in %s", g.Name, tg.Name)
 		}
 	}

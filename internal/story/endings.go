@@ -16,7 +16,16 @@ import (
 func (c *checker) commandBegan(line commandLine) {
 	switch v := line.(type) {
 	case *runDeploy:
-		c.service, c.handedOver = v.Service, append(c.handedOver, v.From)
+		c.service, c.handedOver, c.keeping, c.recalling = v.Service, append(c.handedOver, v.From), v.KeepOld > 0, false
+	case *runRollback:
+		if c.before == nil {
+			c.keeping = false
+		}
+		if kept := c.kept; c.before == nil && kept != nil && kept.Max > 0 && slices.Contains(c.world.Groups, kept) {
+			c.green, c.needed, c.proven, c.recalling = kept, nil, 0, true
+		}
+	case *runSweep, *runPromote:
+		return
 	case *runPlan:
 		c.planned = v.Deploy
 		return
@@ -39,8 +48,17 @@ func (c *checker) commandEnded(line commandLine, release *cutover.Release, exit 
 		c.destroying = false
 	}
 	_, isPlan := line.(*runPlan)
+	_, isSweep := line.(*runSweep)
+	_, isRollback := line.(*runRollback)
+	isAbort = isAbort || isRollback && release != nil && release.State == orchestrator.StateRolledBack
 	switch {
-	case isPlan:
+	case isPlan, exit == command.Done && release.Unfinished():
+		return
+	case isSweep, isRollback && release == nil:
+		if c.before != nil && exit == command.Done && !c.stuck {
+			c.checkEitherEnding()
+			c.before = nil
+		}
 		return
 	case exit == command.Refused && c.green == nil:
 		c.before = nil // the story may change the group before its next command
@@ -82,6 +100,13 @@ func (c *checker) checkLive(asked command.Deploy, release *cutover.Release) {
 		return
 	}
 	live := groups[len(groups)-1]
+	if release != nil && c.world.Group(release.Plan.Green) != nil {
+		live = c.world.Group(release.Plan.Green)
+	}
+	if release != nil && release.Plan.Kind != orchestrator.KindRetire && (c.keeping || c.kept == live) {
+		c.kept = c.world.Group(release.Plan.Blue)
+	}
+	c.checkRoutedTo(live)
 	if live.Desired > 0 && live.Healthy(live.TargetGroups()) == 0 {
 		c.broken(8, "exit 0, and %s has no healthy instance", live.Name)
 	}
@@ -90,14 +115,14 @@ func (c *checker) checkLive(asked command.Deploy, release *cutover.Release) {
 		c.broken(8, "exit 0, and %s does not run %s", live.Name, image)
 	}
 	c.checkNothingBut(live)
-	if release == nil || c.ownerActed || c.lostRecord || release.Spec.Capacity != nil || len(release.Spec.TargetGroups)+len(release.Spec.Subnets) > 0 {
+	if release == nil || c.recalling || c.ownerActed || c.lostRecord || release.Spec.Capacity != nil || len(release.Spec.TargetGroups)+len(release.Spec.Subnets) > 0 {
 		return
 	}
 	for blue, settings := range c.before {
 		if blue.Name != release.Plan.Blue {
 			continue
 		}
-		if differences := differ(settings, c.world.Settings(live), fellBack(blue) || fellBack(live)); differences != "" {
+		if differences := differ(settings, c.world.Settings(live), fellBack(blue) || fellBack(live), len(release.Spec.Shift) > 0); differences != "" {
 			c.broken(3, "%s has other settings than %s had:%s", live.Name, blue.Name, differences)
 		}
 	}
@@ -110,10 +135,10 @@ func (c *checker) checkRolledBack() {
 	var blue *sim.Group
 	for _, g := range c.ourGroups() {
 		settings, existed := c.before[g]
-		if differences := differ(settings, c.world.Settings(g), false); existed && differences != "" {
+		if differences := differ(settings, c.world.Settings(g), false, false); existed && g != c.kept && differences != "" {
 			c.broken(3, "%s was not put back as it was:%s", g.Name, differences)
 		}
-		if blue == nil && (existed || c.ownerActed) {
+		if blue == nil && g != c.kept && (existed || c.ownerActed) {
 			blue = g
 		}
 	}
@@ -122,22 +147,50 @@ func (c *checker) checkRolledBack() {
 	}
 	if !c.stuck && !c.lostRecord {
 		c.checkNothingBut(blue)
+		c.checkRulesPutBack()
 	}
 }
 
-func (c *checker) checkNothingBut(kept *sim.Group) {
+// checkEitherEnding is for a command that does not say which it reached.
+func (c *checker) checkEitherEnding() {
+	groups := slices.DeleteFunc(c.ourGroups(), func(g *sim.Group) bool { return g == c.kept && !c.recalling })
+	if len(groups) > 0 {
+		c.checkRoutedTo(groups[len(groups)-1])
+	}
+	if !c.keeping && len(groups) > 1 {
+		c.broken(3, "%d groups are left", len(groups))
+	}
+}
+
+func (c *checker) checkNothingBut(live *sim.Group) {
+	var stay []*sim.Group
+	if live != nil {
+		stay = append(stay, live)
+	}
+	// A kept group goes at the end of a good release that keeps none, or else by a sweep.
+	if c.kept != nil && live != nil && (c.keeping || live != c.green) {
+		stay = append(stay, c.kept)
+	}
 	for _, g := range c.ourGroups() {
-		if _, tagged := g.Tags[serviceTag]; g != kept && (tagged || c.wasTakenOver(g)) {
+		if _, tagged := g.Tags[serviceTag]; !slices.Contains(stay, g) && (tagged || c.wasTakenOver(g)) {
+			if c.keeping && len(g.TargetGroups()) == 0 {
+				stay = append(stay, g) // the one that was kept before is on its way out
+				continue
+			}
 			c.broken(3, "group %s was left behind", g.Name)
 		}
 	}
+	c.checkNoTestRule(live == nil)
+	if c.keeping {
+		return // a sweep deletes what was made for an earlier kept group
+	}
 	for _, alarm := range c.world.Alarms {
-		if strings.HasPrefix(alarm.Name, "cutover/"+c.service+"-v") && (kept == nil || !strings.HasPrefix(alarm.Name, "cutover/"+kept.Name+"/")) {
+		if strings.HasPrefix(alarm.Name, "cutover/"+c.service+"-v") && !slices.ContainsFunc(stay, func(g *sim.Group) bool { return strings.HasPrefix(alarm.Name, "cutover/"+g.Name+"/") }) {
 			c.broken(3, "alarm %s was left behind", alarm.Name)
 		}
 	}
 	for _, template := range c.world.Templates {
-		if template.Tags[serviceTag] == c.service && (kept == nil || kept.Template != template) {
+		if template.Tags[serviceTag] == c.service && !slices.ContainsFunc(stay, func(g *sim.Group) bool { return g.Template == template }) {
 			c.broken(3, "launch template %s was left behind", template.Name)
 		}
 	}
@@ -151,7 +204,7 @@ func (c *checker) wasTakenOver(g *sim.Group) bool {
 
 // storyEnded catches what a late write made after its release had ended.
 func (c *checker) storyEnded() {
-	if groups := c.ourGroups(); c.before == nil && len(groups) > 1 && c.lateWrite {
+	if groups := c.ourGroups(); c.before == nil && len(groups) > 1 && c.lateWrite && c.kept == nil {
 		c.broken(3, "%d groups are left at the end", len(groups))
 	}
 }

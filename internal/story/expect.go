@@ -12,16 +12,19 @@ import (
 )
 
 type expectations struct {
-	Exit           expectExit       `cmd:""`
-	SecondExit     expectSecondExit `cmd:""`
-	Output         expectOutput     `cmd:""`
-	Groups         expectGroups     `cmd:""`
-	Group          expectGroup      `cmd:""`
-	Templates      expectTemplates  `cmd:""`
-	Alarms         expectAlarms     `cmd:""`
-	FailedRequests expectFailed     `cmd:""`
-	Calls          expectCalls      `cmd:""`
-	Took           expectTook       `cmd:""`
+	Exit           expectExit         `cmd:""`
+	SecondExit     expectSecondExit   `cmd:""`
+	Output         expectOutput       `cmd:""`
+	Groups         expectGroups       `cmd:""`
+	Group          expectGroup        `cmd:""`
+	Templates      expectTemplates    `cmd:""`
+	Alarms         expectAlarms       `cmd:""`
+	Rule           expectRule         `cmd:""`
+	TargetGroups   expectTargetGroups `cmd:""`
+	Told           expectTold         `cmd:""`
+	FailedRequests expectFailed       `cmd:""`
+	Calls          expectCalls        `cmd:""`
+	Took           expectTook         `cmd:""`
 }
 
 // expectation marks the lines that hold only when the story runs undisturbed.
@@ -214,12 +217,18 @@ func (v *expectCalls) act(s *stage) error {
 
 type expectTook struct {
 	expecting
+	// Until, if set, ends the time at the command's first call of that action.
+	Until string
 	Under time.Duration
 	Over  time.Duration
 }
 
 func (v *expectTook) act(s *stage) error {
-	if took := s.last.ended.Sub(s.last.began); took <= v.Over && v.Over > 0 || took >= v.Under && v.Under > 0 {
+	ended := s.last.ended
+	if i := slices.IndexFunc(s.last.calls, func(call TimedCall) bool { return call.Action == v.Until }); i >= 0 {
+		ended = s.last.calls[i].At
+	}
+	if took := ended.Sub(s.last.began); took <= v.Over && v.Over > 0 || took >= v.Under && v.Under > 0 {
 		return fmt.Errorf("it took %s", took)
 	}
 	return nil

@@ -13,7 +13,7 @@ import (
 
 func (c *checker) rememberSettings() {
 	if c.before == nil {
-		c.before = map[*sim.Group]map[string]string{}
+		c.before, c.rulesBefore = map[*sim.Group]map[string]string{}, c.describeRules()
 		for _, g := range c.world.Groups {
 			c.before[g] = c.world.Settings(g)
 		}
@@ -68,13 +68,16 @@ func fellBack(g *sim.Group) bool {
 }
 
 // differ has a line for each setting that is not the same.
-func differ(want, got map[string]string, anyPlacement bool) string {
+func differ(want, got map[string]string, anyPlacement, anyTargetGroup bool) string {
 	var lines strings.Builder
 	all := maps.Clone(got)
 	maps.Copy(all, want)
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		_, wanted := want[name]
 		_, present := got[name]
+		if anyTargetGroup && strings.HasPrefix(name, "in ") {
+			continue
+		}
 		if (wanted != present || want[name] != got[name]) && (!anyPlacement || name != "VPCZoneIdentifier" && name != "MixedInstancesPolicy") {
 			fmt.Fprintf(&lines, "\n  %s: %q (%t), not %q (%t)", name, got[name], present, want[name], wanted)
 		}

@@ -12,7 +12,7 @@ import (
 // This file has the lines that make things happen to a running account.
 
 type when struct {
-	Event string `arg:"" enum:"created,healthy,detached,emptied,deleted"`
+	Event string `arg:"" enum:"created,healthy,shifted,paused,detached,emptied,deleted"`
 	Group string `arg:""`
 	After time.Duration
 	then  verb
@@ -20,8 +20,14 @@ type when struct {
 
 var happenings = map[string]sim.Kind{
 	"created": sim.GroupCreated, "healthy": sim.TargetHealthy, "detached": sim.GroupDetaching,
-	"emptied": sim.GroupEmptying, "deleted": sim.GroupDeleting,
+	"emptied": sim.GroupEmptying, "deleted": sim.GroupDeleting, "shifted": shifted, "paused": paused,
 }
+
+// These are the story's own happenings: a group's share rises, and a release pauses.
+const (
+	shifted sim.Kind = -1 - iota
+	paused
+)
 
 // A trigger fires once, during the next cutover line.
 func (v *when) act(s *stage) error {

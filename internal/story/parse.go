@@ -52,16 +52,21 @@ type grammar struct {
 	Policy      addPolicy      `cmd:""`
 	Alarm       addAlarm       `cmd:""`
 	Schedule    addSchedule    `cmd:""`
+	Rule        setRule        `cmd:""`
+	Gate        setGate        `cmd:""`
 	Load        changeLoad     `cmd:""`
 	Set         changeSetting  `cmd:""`
 
 	Cutover struct {
-		Deploy  runDeploy  `cmd:""`
-		Plan    runPlan    `cmd:""`
-		Apply   runApply   `cmd:""`
-		Resume  runResume  `cmd:""`
-		Abort   runAbort   `cmd:""`
-		Destroy runDestroy `cmd:""`
+		Deploy   runDeploy   `cmd:""`
+		Plan     runPlan     `cmd:""`
+		Apply    runApply    `cmd:""`
+		Resume   runResume   `cmd:""`
+		Abort    runAbort    `cmd:""`
+		Promote  runPromote  `cmd:""`
+		Rollback runRollback `cmd:""`
+		Sweep    runSweep    `cmd:""`
+		Destroy  runDestroy  `cmd:""`
 	} `cmd:""`
 
 	When           when           `cmd:""`

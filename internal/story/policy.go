@@ -46,6 +46,7 @@ func (s *stage) noteNeeds(line commandLine) {
 	case err == nil:
 		needs := proposal.Needs
 		scope.Features, scope.HandedOver, scope.Roles = slices.Concat(scope.Features, needs.Features), slices.Concat(scope.HandedOver, needs.HandedOver), slices.Concat(scope.Roles, needs.Roles)
+		scope.Topics = slices.Concat(scope.Topics, needs.Topics)
 		if !has(s.story, func(other *runDeploy) bool { return other.Service != flags.Service }) {
 			scope.Service = flags.Service
 		}

@@ -108,7 +108,7 @@ func (s *stage) runToTheEnd(clock *sim.Process, line commandLine, foreground boo
 		if p.recovery == nil {
 			return p
 		}
-		if deploy, isDeploy := line.(*runDeploy); isDeploy && p.beganRelease && p.recovery.Resume {
+		if deploy, isDeploy := line.(*runDeploy); isDeploy && p.beganRelease && p.recovery.Resume && len(deploy.Check) == 0 {
 			next = &runResume{onService{deploy.Service}}
 		}
 	}
@@ -166,7 +166,7 @@ func (p *process) client(ctx context.Context, foreground bool) *cutover.Client {
 		}
 	}
 	if s.Tamper == nil {
-		return cutover.New(config, cutover.Options{Clock: p.clock, OnEvent: onEvent, Interrupt: p.interrupt})
+		return cutover.New(config, cutover.Options{Clock: p.clock, OnEvent: onEvent, Interrupt: p.interrupt, RunCheck: p.runCheck})
 	}
 	tools := Tools{Cloud: awscloud.New(config)}
 	return orchestrator.New(orchestrator.Config{
@@ -188,4 +188,7 @@ func (p *process) record(event cutover.Event) {
 		p.output = append(p.output, advice.Command)
 	}
 	p.output = append(p.output, event.Message)
+	if event.Type == orchestrator.EventPaused {
+		p.stage.fireTriggers(sim.Happening{Kind: paused, Group: p.stage.checker.green})
+	}
 }

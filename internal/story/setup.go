@@ -24,22 +24,24 @@ func (v *setTiming) act(s *stage) error {
 }
 
 type addImage struct {
-	ID           string        `arg:""`
-	Boot         time.Duration `default:"6s"`
-	Broken       bool
-	FailsIn      string
-	LaunchError  string
-	Times        int
-	Late         bool
-	Architecture string `default:"x86_64"`
-	State        string `default:"available"`
-	Console      string
+	ID             string        `arg:""`
+	Boot           time.Duration `default:"6s"`
+	Broken         bool
+	FailsIn        string
+	LaunchError    string
+	Times          int
+	Late           bool
+	Architecture   string `default:"x86_64"`
+	State          string `default:"available"`
+	Console        string
+	Errors, Resets float64
+	Latency        time.Duration `default:"40ms"`
 }
 
 func (v *addImage) act(s *stage) error {
 	s.world.Images[v.ID] = &sim.Image{
 		Boot: v.Boot, Broken: v.Broken, FailsIn: v.FailsIn, LaunchError: v.LaunchError, Times: v.Times, Late: v.Late,
-		Architecture: v.Architecture, State: v.State, Console: v.Console,
+		Architecture: v.Architecture, State: v.State, Console: v.Console, Errors: v.Errors, Resets: v.Resets, Latency: v.Latency,
 	}
 	return nil
 }
@@ -106,6 +108,11 @@ type addTargetGroup struct{ sim.TargetGroup }
 func (v *addTargetGroup) act(s *stage) error {
 	if v.Interval < time.Second || v.Rate > 10_000 || v.UnhealthyThreshold < 1 || max(v.UnhealthyThreshold, v.HealthyThreshold) > 10 {
 		return errors.New("give an --interval of 1s or more, a --rate of 10000 at most, and an --unhealthy-threshold of 1 to 10")
+	}
+	if v.Balancer != "" {
+		if _, err := s.balanced(v.Balancer); err != nil {
+			return err
+		}
 	}
 	s.world.AddTargetGroup(v.TargetGroup)
 	return nil

@@ -171,6 +171,9 @@ func (s *stage) forgiving(err error) error {
 func (s *stage) observe(h sim.Happening) {
 	s.checker.observe(h)
 	s.fireTriggers(h)
+	for _, g := range gainers(s.world, h) {
+		s.fireTriggers(sim.Happening{Kind: shifted, Group: g})
+	}
 }
 
 const mostProblems = 10

@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/cutover/cutover"
+	"github.com/cutover/cutover/internal/display"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+type sweepCommand struct {
+	Wait bool `help:"Sweep again and again, until nothing is left waiting."`
+	team
+}
+
+func (sweepCommand) Help() string {
+	return `It takes each as far as its next wait, so run it every minute, or give --wait. It asks nothing, since it only carries out what was agreed to before. It never runs a check.`
+}
+
+func (c *sweepCommand) run(s *session) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	receivers, err := c.receivers()
+	if err != nil {
+		return err
+	}
+	config, err := s.connect(ctx)
+	if err != nil {
+		return err
+	}
+	quiet := true
+	client := cutover.New(config, cutover.Options{Table: s.Table, Receivers: receivers, OnEvent: func(event cutover.Event) {
+		quiet = false
+		switch event.Type {
+		case orchestrator.EventPlan, orchestrator.EventProgress, orchestrator.EventInstance, orchestrator.EventResumed, orchestrator.EventStep:
+			if !s.JSON {
+				return // each pass would repeat them
+			}
+		}
+		if s.JSON {
+			display.JSON(os.Stdout, event)
+		} else {
+			display.Println(os.Stdout, "%s %s: %s", event.Time.Format(time.TimeOnly), event.Service, display.Ending(s.withGlobals(event.Message), s.adviceWithGlobals(event.Advice)))
+		}
+	}})
+	for {
+		waiting, err := client.Sweep(ctx)
+		if c.Wait && len(waiting) > 0 && ctx.Err() == nil {
+			time.Sleep(2 * time.Second)
+			continue
+		}
+		for _, service := range waiting {
+			s.narrate("%s is waiting for AWS, and goes on at the next sweep.", service)
+		}
+		if quiet && err == nil {
+			s.narrate("Nothing is due.")
+		}
+		return err
+	}
+}

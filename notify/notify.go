@@ -1,0 +1,98 @@
+// Package notify has receivers that tell a team how releases go.
+package notify
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	"github.com/aws/aws-sdk-go-v2/service/sns"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+
+	"github.com/cutover/cutover/internal/awscall"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+// Webhook posts each event as JSON.
+func Webhook(address string) orchestrator.Receiver {
+	return func(ctx context.Context, event orchestrator.Event) error {
+		return post(ctx, "the webhook", address, event)
+	}
+}
+
+// Slack posts each event's words to an incoming webhook.
+func Slack(address string) orchestrator.Receiver {
+	type message struct {
+		Text     string `json:"text"`
+		Markdown bool   `json:"mrkdwn"`
+	}
+	// These three are how Slack makes links and mentions.
+	escape := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
+	return func(ctx context.Context, event orchestrator.Event) error {
+		return post(ctx, "Slack", address, message{Text: escape.Replace(words(event))})
+	}
+}
+
+func words(event orchestrator.Event) string {
+	text := "cutover: " + event.Message
+	if event.Plan != nil && event.Plan.Version != "" {
+		text += ": " + event.Plan.Version
+	}
+	for _, advice := range event.Advice {
+		text += fmt.Sprintf("\nTo %s: %s", advice.To, advice.Command)
+	}
+	return text
+}
+
+// A redirect would turn the POST into a GET, and its success into a lie.
+var client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+
+// post keeps the address out of its errors: it is the receiver's only secret.
+func post[T any](ctx context.Context, name, address string, value T) error {
+	body, _ := json.Marshal(value) // plain data
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
+	if err != nil {
+		return fmt.Errorf("the address of %s is not a URL", name)
+	}
+	request.Header.Set("Content-Type", "application/json")
+	response, err := client.Do(request)
+	if err != nil {
+		if withAddress, is := errors.AsType[*url.Error](err); is {
+			err = withAddress.Err
+		}
+		return fmt.Errorf("could not reach %s: %w", name, err)
+	}
+	defer func() { _ = response.Body.Close() }()
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return fmt.Errorf("%s answered %d: check its address", name, response.StatusCode)
+	}
+	return nil
+}
+
+// Topic publishes each event as JSON to an SNS topic, given by its ARN or, in
+// the caller's account and region, its name.
+func Topic(config aws.Config, topic string) orchestrator.Receiver {
+	return func(ctx context.Context, event orchestrator.Event) error {
+		parsed, err := arn.Parse(topic)
+		if err != nil {
+			caller, err := sts.NewFromConfig(config).GetCallerIdentity(ctx, nil)
+			if err != nil {
+				return awscall.Explain(err, "find the account of topic %s", topic)
+			}
+			parsed, _ = arn.Parse(aws.ToString(caller.Arn)) // SNS will refuse what is not one
+			parsed.Service, parsed.Region, parsed.Resource = "sns", config.Region, topic
+		}
+		body, _ := json.Marshal(event) // plain data
+		subject := fmt.Sprintf("cutover: %.60s %s", event.Service, strings.TrimSpace(string(event.Type)+" "+string(event.State)))
+		_, err = sns.NewFromConfig(config, func(o *sns.Options) { o.Region = parsed.Region }).
+			Publish(ctx, &sns.PublishInput{TopicArn: new(parsed.String()), Subject: &subject, Message: new(string(body))})
+		return awscall.Explain(err, "publish to topic %s", topic)
+	}
+}

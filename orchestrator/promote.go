@@ -1,0 +1,54 @@
+package orchestrator
+
+import "context"
+
+// Promote lets a paused release go on. If a live process runs it, Promote
+// returns once that has obeyed. Otherwise it runs the release itself, to its
+// next pause or its ending.
+func (e *Engine) Promote(ctx context.Context, service string) (*Release, error) {
+	h := e.holder(service, token())
+	record, err := h.loadChecked(ctx)
+	if err != nil {
+		return nil, err
+	}
+	release := record.Release
+	switch {
+	case release == nil:
+		return nil, noReleases(service)
+	case !release.Unfinished():
+		return release, Refuse("nothing to promote: %s has ended; see `cutover status %s`", release.label(), service)
+	case release.Pause == nil:
+		return release, Refuse("%s It is not paused: see `cutover status %s`", describeUnfinished(release), service)
+	}
+	paused := release.Step
+	if err := h.confirm(ctx, describeUnfinished(release)+" Promote it?"); err != nil {
+		return nil, err
+	}
+	err = h.withRelease(ctx, release, func(record *Record) error {
+		// An abort outranks it, and so does the deadline.
+		if now := record.Release; now.Pause == nil || now.Step != paused || record.Request != nil || h.Clock.Now().After(now.Pause.Until) {
+			return nil
+		}
+		record.Request = &Request{Action: actionPromote, Reason: "promoted from " + h.process, Step: paused}
+		return h.Store.Save(ctx, record)
+	})
+	if err != nil {
+		return release, err
+	}
+	h.stopAt = func(tick Tick) bool {
+		now := tick.Release
+		return now.Step > paused && !now.Undoing && (now.Pause != nil || tick.heldElsewhere)
+	}
+	if release, err = h.drive(ctx, release, true); err != nil {
+		return release, err
+	}
+	if !release.moving() {
+		return h.finish(release)
+	}
+	message := "promoted: " + release.label() + " goes on"
+	if release.Pause != nil {
+		message = "promoted: " + release.label() + " is at its next pause"
+	}
+	h.emit(Event{Type: EventFinished, State: release.State, Message: message})
+	return release, nil
+}

@@ -1,0 +1,94 @@
+package orchestrator
+
+import (
+	"context"
+	"errors"
+	"slices"
+)
+
+// revertedFrom starts the reason of an abort that Rollback asks for.
+const revertedFrom = "rolled back from "
+
+// Rollback goes back to the version before the live one: to a kept group if
+// there is a healthy one, and otherwise by releasing that version again. An
+// unfinished release is aborted instead. Repeating it goes back no further.
+func (e *Engine) Rollback(ctx context.Context, service string) (*Release, error) {
+	h := e.holder(service, token())
+	record, err := h.loadChecked(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if record.Release == nil {
+		return nil, noReleases(service)
+	}
+	if release := record.Release; release.Unfinished() && release.Plan.Kind == KindDeploy && !release.committed() {
+		if err := h.confirm(ctx, describeUnfinished(release)+" Roll it back?"); err != nil {
+			return nil, err
+		}
+		if release, err = h.pickUp(ctx, release, back, revertedFrom+h.process, true); err != nil {
+			return release, err
+		}
+		if release.State != StateSucceeded {
+			_, err := h.finish(release)
+			return release, unless(ErrRolledBack, err)
+		}
+	}
+	if record, err = h.loadUnheld(ctx); err != nil {
+		return nil, err
+	}
+	if release := record.Release; release.Unfinished() && (release.Plan.Kind == KindRollback || !release.replaceable()) {
+		if err := h.confirm(ctx, describeUnfinished(release)+" Finish it?"); err != nil {
+			return nil, err
+		}
+		if release, err = h.pickUp(ctx, release, forward, "", false); err != nil {
+			return release, err
+		}
+		if release.Plan.Kind != KindDeploy || release.Unfinished() && !release.replaceable() {
+			return h.finish(release)
+		}
+		if record, err = h.loadUnheld(ctx); err != nil {
+			return nil, err
+		}
+	}
+	made, reverted, err := h.findMaker(ctx, record)
+	if err != nil {
+		return nil, err
+	}
+	var spec Spec
+	return h.planAndRun(ctx, record, &spec, "Roll "+service+" back?", func() (*Draft, error) {
+		if reverted {
+			return &Draft{Plan: Plan{Kind: KindRollback, Warnings: []string{"the latest release has already been rolled back; to go elsewhere, deploy that version"}}}, nil
+		}
+		draft, err := h.Playbook.PlanRollback(ctx, record, made, h.Clock)
+		if err == nil {
+			spec = draft.Resolved
+		}
+		return draft, err
+	})
+}
+
+func unless(expected, err error) error {
+	if errors.Is(err, expected) {
+		return nil
+	}
+	return err
+}
+
+// findMaker returns the release that brought in the live group, and whether
+// Rollback has had the last word.
+func (h *holder) findMaker(ctx context.Context, record *Record) (made *Release, reverted bool, err error) {
+	isMaker := func(r *Release) bool {
+		return record.Live != nil && r.Plan.Green == record.Live.Group && r.Plan.Kind != KindRetire && r.committed()
+	}
+	releases := []*Release{record.Release}
+	if !isMaker(record.Release) {
+		if releases, err = h.history(ctx, record); err != nil {
+			return nil, false, err
+		}
+	}
+	if i := slices.IndexFunc(releases, isMaker); i >= 0 {
+		made = releases[i]
+	}
+	latest := slices.IndexFunc(releases, func(r *Release) bool { return r.Plan.Kind != KindRetire })
+	return made, made != nil && made.Plan.Kind == KindRollback || latest >= 0 && releases[latest].Reverted, nil
+}

@@ -1,0 +1,176 @@
+package steps
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+func (p playbook) PlanRollback(ctx context.Context, record *orchestrator.Record, made *orchestrator.Release, clock orchestrator.Clock) (*orchestrator.Draft, error) {
+	p.clock = clock
+	done, err := decodeWork(made)
+	if err != nil {
+		return nil, err
+	}
+	if done.Was.Image == "" {
+		return nil, orchestrator.Refuse("no earlier version of %s is on record: deploy the one that you want", record.Service)
+	}
+	// The gates are left out: an alarm that is firing may be the very reason.
+	spec := orchestrator.NewSpec(record.Service)
+	spec.LaunchTemplate, spec.AMI, spec.Force = done.Was.Template, done.Was.Image, true
+	old := made.Spec
+	spec.HealthTimeout, spec.Bake, spec.Settle, spec.Lease, spec.Topics = old.HealthTimeout, old.Bake, old.Settle, old.Lease, old.Topics
+	spec.FallbackSubnets, spec.FallbackTypes = old.FallbackSubnets, old.FallbackTypes
+	if done.Shift != nil {
+		spec.Shift, spec.TargetGroupPair = []int{100}, old.TargetGroupPair
+	}
+	e, err := p.survey(ctx, record, "")
+	if err != nil {
+		return nil, err
+	}
+	pl := &planner{playbook: p, estate: e, spec: spec, now: clock.Now(), plan: orchestrator.Plan{Kind: orchestrator.KindRollback}, blue: e.ownedNamed(record.Live.Group)}
+	if kept := e.ownedNamed(made.Plan.Blue); pl.blue != nil && kept != nil && pl.fitToRecall(kept) {
+		return pl.planRecall(ctx, kept, done)
+	} else if kept != nil {
+		pl.note("%s has no healthy instance to go back to, so its version is released anew.", kept.Name)
+	}
+	if err := e.checkCaughtUp(pl.now); err != nil {
+		return nil, err
+	}
+	draft, err := pl.draft(ctx)
+	if err == nil {
+		draft.Resolved = spec
+	}
+	return draft, err
+}
+
+func (p *planner) fitToRecall(g *cloud.Group) bool {
+	entry := p.keptEntry(g)
+	switch {
+	case entry == nil || g.Max == 0 || entry.Runs == version{}: // a later release has begun to delete it
+		return false
+	case entry.Side.Balancer != "":
+		return p.view.healthy(g, entry.Side.TargetGroups) > 0 && len(g.TargetGroups) > 0
+	default:
+		return p.view.healthy(g, nil) > 0
+	}
+}
+
+// planRecall reads little, so that the first write comes soon.
+func (p *planner) planRecall(ctx context.Context, kept *cloud.Group, made *work) (*orchestrator.Draft, error) {
+	w, entry, live := &p.work, p.keptEntry(kept), p.blue
+	w.Blue, w.Green, w.TargetGroups = p.sideOf(live, p.now), p.sideOf(kept, p.now), slices.Clone(entry.TargetGroups)
+	w.Blue.Balancer, w.Green.Balancer, w.Green.Asked, w.Green.Held = "", "", kept.Min, kept.Min
+	w.BlueMin, w.BlueHealthy, w.Guards = live.Min, p.view.healthy(live, w.Blue.TargetGroups), live.Guards
+	p.chooseSizes()
+	if live.Min == made.Green.Asked && p.now.Sub(p.record.Release.Ended) < staleFor {
+		w.BlueMin, w.Final.Min, w.Final.Max = made.Final.Min, made.Final.Min, made.Final.Max // the read may be from before the commit
+	}
+	if entry.Side.Balancer == "" {
+		w.Green.TargetGroups = union(w.Green.TargetGroups, w.Blue.TargetGroups)
+	} else if err := p.planRecallByWeights(ctx, entry.Side.Balancer); err != nil {
+		return nil, err
+	}
+	if err := p.addTargetGroupsOf(ctx, w, w.sides()); err != nil {
+		return nil, err
+	}
+	w.Forget = []string{kept.Name}
+	if live.Template.ID != kept.Template.ID {
+		w.OldTemplates = []string{live.Template.ID}
+		if made.Copy == nil || made.Copy.Ref.ID != live.Template.ID {
+			w.OldTemplates = nil
+		}
+	}
+	w.OldAlarms = made.GreenAlarms
+
+	plan := &p.plan
+	plan.Blue, plan.Green, plan.GreenHandedOver, plan.Version = live.Name, kept.Name, w.Green.HandedOver, entry.Runs.Label
+	add := func(name, format string, args ...any) {
+		plan.Steps = append(plan.Steps, orchestrator.PlannedStep{Name: name, Intent: fmt.Sprintf(format, args...)})
+	}
+	if w.Shift != nil {
+		add(stepRecallKept, "move the traffic back to %s, as far as its size allows", kept.Name)
+	} else {
+		add(stepRecallKept, "attach %s again", kept.Name)
+	}
+	add(stepPinBlue, "keep both groups from scaling in")
+	add(stepWaitHealth, "wait up to %s for it to be healthy at capacity %d", p.spec.HealthTimeout, w.Needed)
+	if w.Shift != nil {
+		add(stepShift+":100", "see that it has all of the traffic")
+		add(stepDrainBlue, "%s", w.describeLeaving(p.spec.Settle))
+	} else {
+		add(stepDrainBlue, "detach %s and let it drain (%s)", live.Name, w.longestDrain(w.Blue))
+	}
+	plan.NoReturn = len(plan.Steps)
+	add(stepCommit, "let %s scale between %d and %d", kept.Name, w.Final.Min, w.Final.Max)
+	add(stepDeleteBlue, "delete %s and its instances", live.Name)
+	plan.Steps = append(plan.Steps, w.clearingSteps()...)
+	add(stepVerify, "check that %s serves", kept.Name)
+	return &orchestrator.Draft{Number: p.nextNumber(), Plan: *plan, Live: p.record.Live, Work: w.encode(), Resolved: p.spec}, nil
+}
+
+func (p *planner) planRecallByWeights(ctx context.Context, balancer string) error {
+	w := &p.work
+	if len(w.Blue.TargetGroups) != 1 || len(w.Green.TargetGroups) != 1 {
+		return orchestrator.Refuse("%s or %s has been given other target groups since the release, so weights cannot move all the traffic: deploy the earlier version instead", w.Blue.Name, w.Green.Name)
+	}
+	s := &shift{Balancer: balancer, Blue: w.Blue.TargetGroups[0], Green: w.Green.TargetGroups[0], At: p.record.Release.Ended}
+	if p.earlier.Shift != nil {
+		for _, share := range append(p.earlier.Shift.Past, 0) {
+			s.Past = append(s.Past, 100-share)
+		}
+	}
+	seen, err := p.cloud.Listeners.Routes(ctx, balancer)
+	for _, now := range seen {
+		if p.earlier.Shift != nil && p.earlier.Shift.isTestRule(now) {
+			s.Others = append(s.Others, now.ID) // a stale read
+		} else if lists(now.Weights, s.Blue) || lists(now.Weights, s.Green) {
+			s.Routes = append(s.Routes, route{Rule: now.Rule, Weights: s.folded(now.Weights), Sticky: now.Sticky})
+		}
+	}
+	w.Shift = s
+	return err
+}
+
+func (p playbook) PlanRetire(ctx context.Context, record *orchestrator.Record, clock orchestrator.Clock) (*orchestrator.Draft, error) {
+	e, err := p.survey(ctx, record, "")
+	if err != nil {
+		return nil, err
+	}
+	plan := orchestrator.Plan{Kind: orchestrator.KindRetire, Green: record.Live.Group}
+	live, now := e.ownedNamed(record.Live.Group), clock.Now()
+	if live == nil || live.Desired > 0 && !e.view.serves(live, live.TargetGroups) {
+		plan.Warnings = []string{fmt.Sprintf("%s does not serve, so the kept group stays past its time: see `cutover status %s`", record.Live.Group, record.Service)}
+		return &orchestrator.Draft{Plan: plan}, nil
+	}
+	w := &work{Green: e.sideOf(live, now), Proven: 1}
+	for _, k := range e.kept {
+		if !now.Before(k.until) {
+			w.Forget = append(w.Forget, k.Side.Name)
+		}
+	}
+	var inUse, spared []string
+	for _, g := range e.owned {
+		if g != live && e.keptEntry(g) != nil && slices.Contains(w.Forget, g.Name) {
+			w.Leftovers = append(w.Leftovers, e.sideOf(g, now))
+		} else {
+			inUse, spared = append(inUse, g.Template.ID), append(spared, g.Name)
+		}
+	}
+	if err := p.addTargetGroupsOf(ctx, w, w.sides()); err != nil {
+		return nil, err
+	}
+	if w.OldTemplates, err = p.ownTemplates(ctx, record.Service, inUse); err != nil {
+		return nil, err
+	}
+	limited, cancel := clock.WithTimeout(ctx, checkWithin)
+	defer cancel()
+	if w.OldAlarms, err = p.ownAlarms(limited, record.Service, spared); err != nil {
+		plan.Warnings = []string{unchecked(limited, "whether cutover has made alarms", err)}
+	}
+	plan.Steps = append(w.clearingSteps(), orchestrator.PlannedStep{Name: stepVerify, Intent: "check that " + live.Name + " serves"})
+	return &orchestrator.Draft{Number: record.Release.Number, Plan: plan, Live: record.Live, Work: w.encode()}, nil
+}

@@ -1,0 +1,208 @@
+package steps
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+// planShift finds the second target group and the rules that move, or says why
+// weights cannot move this service safely.
+func (p *planner) planShift(ctx context.Context) error {
+	if len(p.spec.Shift) == 0 || len(p.refusals) > 0 && len(p.targetGroups) == 0 {
+		return nil
+	}
+	if p.blue == nil {
+		p.note("A first group has no traffic to take over, so --shift applies from the next release on.")
+		return nil
+	}
+	const instead = "leave out --shift, and green shares blue's place"
+	if len(p.targetGroups) != 1 || len(p.work.Blue.TargetGroups) != 1 {
+		return orchestrator.Refuse("--shift moves the weights of one target group, and %s would be in %s: %s", p.plan.Green, listTargetGroups(p.work.Green.TargetGroups), instead)
+	}
+	blues := p.targetGroups[0]
+	switch {
+	case isClassic(blues.ARN):
+		return orchestrator.Refuse("--shift needs an ALB, and a classic balancer has no weights: %s", instead)
+	case blues.Network:
+		return orchestrator.Refuse("--shift needs an ALB: on an NLB, a weight of 0 closes the connections that are open; %s", instead)
+	case !blues.InUse:
+		return nil // refused already
+	}
+	partner, err := p.findPartner(ctx, blues)
+	if err != nil {
+		return err
+	}
+	s := &shift{Balancer: blues.Balancer, Blue: blues.ARN, Green: partner.ARN, Header: p.spec.TestHeader}
+	if partner.ARN == "" {
+		s.Make = copyNameOf(blues.Name)
+		s.Green, partner = "new:targetgroup/"+s.Make+"/", blues
+	} else {
+		p.checkPartner(blues, partner)
+		p.targetGroups, p.work.TargetGroups = append(p.targetGroups, partner), append(p.work.TargetGroups, keepTargetGroup(partner))
+		if err := p.view.readTargets(ctx, p.cloud.Routing, partner.ARN); err != nil {
+			return err
+		}
+	}
+	p.work.Shift, p.work.Green.TargetGroups = s, []string{s.Green}
+	seen, err := p.cloud.Listeners.Routes(ctx, s.Balancer)
+	if err == nil {
+		err = p.checkRulesCaughtUp(seen)
+	}
+	if err != nil {
+		return err
+	}
+	p.chooseRoutes(seen, blues.Cookie+" "+partner.Cookie)
+	return nil
+}
+
+// checkRulesCaughtUp keeps a release from taking the last one's weights, in a stale read, for the user's.
+func (p *planner) checkRulesCaughtUp(seen []cloud.Route) error {
+	s, last := p.work.Shift, p.earlier.Shift
+	if last != nil && p.now.Sub(p.record.Release.Ended) < staleFor && slices.ContainsFunc(seen, func(now cloud.Route) bool {
+		return last.isTestRule(now) || slices.ContainsFunc(last.Routes, func(rt route) bool { return rt.ID == now.ID }) &&
+			(weightOf(now.Weights, s.Green) > 0 || s.Make != "" && lists(now.Weights, last.Green))
+	}) {
+		return errors.New("AWS does not yet show the rules as the last release left them")
+	}
+	return nil
+}
+
+// findPartner returns no ARN if the second target group has yet to be made.
+func (p *planner) findPartner(ctx context.Context, blues cloud.TargetGroup) (cloud.TargetGroup, error) {
+	if len(p.spec.TargetGroupPair) > 0 {
+		pair, err := p.readTargetGroups(ctx, p.spec.TargetGroupPair)
+		if err != nil {
+			return cloud.TargetGroup{}, orchestrator.Refuse("%s", strings.ReplaceAll(err.Error(), "--target-groups", "--target-group-pair"))
+		}
+		if i := slices.Index(pair, blues); i >= 0 && len(pair) == 2 {
+			return pair[1-i], nil
+		}
+		return cloud.TargetGroup{}, orchestrator.Refuse("--target-group-pair must name %s, where %s is, and one other", blues.Name, p.blue.Name)
+	}
+	if last := p.earlier.Shift; last != nil && last.Make == "" && (last.Blue == blues.ARN || last.Green == blues.ARN) {
+		other := without([]string{last.Blue, last.Green}, []string{blues.ARN})[0]
+		if partner, err := p.cloud.Routing.TargetGroup(ctx, other); !errors.Is(err, cloud.ErrNotFound) {
+			return partner, err
+		}
+	}
+	made, original, err := p.ownCopy(ctx, p.spec.Service, blues.ARN)
+	if err != nil || made.ARN != blues.ARN {
+		return made, err
+	}
+	return p.cloud.Routing.TargetGroup(ctx, original)
+}
+
+// alternate reports whether two target groups are a service's pair.
+func (p *planner) alternate(a, b string) bool {
+	last, names := p.earlier.Shift, []string{a, b, targetGroupName(a), targetGroupName(b)}
+	return copyNameOf(names[2]) == names[3] || len(p.spec.TargetGroupPair) > 0 && within(p.spec.TargetGroupPair, names) ||
+		last != nil && within([]string{last.Blue, last.Green}, names)
+}
+
+func (p *planner) checkPartner(blues, partner cloud.TargetGroup) {
+	switch {
+	case partner.Network || isClassic(partner.ARN) || !partner.TakesInstances:
+		p.refuse("%s cannot alternate with %s: it must be an ALB's, and take instances", describeTargetGroup(partner.ARN), blues.Name)
+	case partner.InUse && partner.Balancer != blues.Balancer:
+		p.refuse("target group %s belongs to another load balancer than %s: give one that is free", partner.Name, blues.Name)
+	case partner.Check != blues.Check || partner.Drain != blues.Drain:
+		p.warn("target group %s has another port, health check or drain than %s, and green gets those: make them alike if that is not meant", partner.Name, blues.Name)
+	}
+}
+
+// checkPartnerIsEmpty refuses to move the traffic of targets that are not the service's.
+func (p *planner) checkPartnerIsEmpty() {
+	s := p.work.Shift
+	if s == nil {
+		return
+	}
+	for _, arn := range []string{s.Blue, s.Green} {
+		foreign := p.view.countAll(arn, func(t cloud.Target) bool { return t.State != cloud.TargetDraining })
+		for _, side := range p.work.sides() {
+			foreign -= p.view.count(p.view.group(side), []string{arn}, func(t cloud.Target) bool { return t.State != cloud.TargetDraining })
+		}
+		// For a while, reads may show the targets of a group that has just gone.
+		if justEnded := p.record.Release != nil && p.now.Sub(p.record.Release.Ended) < staleFor; foreign > 0 && !justEnded {
+			p.refuse("%s has %d targets that are not of %s, and --shift would move their traffic too: take them out, or leave out --shift", describeTargetGroup(arn), foreign, p.spec.Service)
+		}
+	}
+}
+
+func (p *planner) chooseRoutes(seen []cloud.Route, cookies string) {
+	s := p.work.Shift
+	if strings.Contains(cookies, "app_cookie") {
+		p.refuse("stickiness by an application's cookie does not work with weights: use the balancer's cookie, or leave out --shift")
+	}
+	for _, now := range seen {
+		name := describeRule(now.Rule)
+		switch {
+		case !lists(now.Weights, s.Blue) && weightOf(now.Weights, s.Green) > 0:
+			s.Others = append(s.Others, now.ID)
+			p.warn("%s forwards to %s alone, so green gets its requests from the start, and it moves with the others next time", name, targetGroupName(s.Green))
+			continue
+		case !lists(now.Weights, s.Blue):
+			continue
+		case weightOf(now.Weights, s.Green) > 0:
+			p.refuse("%s already gives %s a weight of %d: set it to 0", name, targetGroupName(s.Green), weightOf(now.Weights, s.Green))
+		case len(now.Weights) >= cloud.MostTargetGroups && !lists(now.Weights, s.Green):
+			p.refuse("%s already has the %d target groups that a rule may have: take one out", name, cloud.MostTargetGroups)
+		case strings.Contains(cookies, "lb_cookie") && now.Sticky == 0:
+			p.refuse("clients stick to targets, and AWS then allows weights in %s only if they stick to target groups too: turn that on in the rule", name)
+		}
+		rt := route{Rule: now.Rule, Weights: now.Weights, Sticky: now.Sticky}
+		p.checkSharesFit(rt)
+		if s.Header != "" {
+			rt.TestPriority = p.priorityBefore(now, seen)
+		}
+		s.Routes = append(s.Routes, rt)
+	}
+	if !slices.ContainsFunc(s.Routes, func(rt route) bool { return weightOf(rt.Weights, s.Blue) > 0 }) {
+		p.refuse("no rule gives %s any traffic, so there is none to shift: check the weights", targetGroupName(s.Blue))
+	}
+	if sticky := s.sticky(); sticky > 0 {
+		p.warn("clients stick to a target group for %s. Only new ones follow the weights, and a group is drained only that long after traffic has left it, in a rollback too", sticky)
+	}
+}
+
+// checkSharesFit refuses a share that whole weights would miss by more than a point.
+func (p *planner) checkSharesFit(rt route) {
+	s := p.work.Shift
+	for _, share := range p.spec.Shift {
+		weights := s.weightsAt(rt, share)
+		green := weightOf(weights, s.Green)
+		if whole := green + weightOf(weights, s.Blue); whole > 0 && (green == 0 || max(100*green-share*whole, share*whole-100*green) > whole) {
+			p.refuse("%s has the weights %s, of which %d%% of blue's is no whole number up to %d: choose other shares", describeRule(rt.Rule), describeWeights(rt.Weights), share, cloud.MostWeight)
+		}
+	}
+}
+
+// priorityBefore is a free one between a rule and the one before it. Any
+// earlier would let testers past rules that guard a path.
+func (p *planner) priorityBefore(rule cloud.Route, seen []cloud.Route) int {
+	before := 0
+	for _, other := range seen {
+		if other.Listener == rule.Listener && (rule.Priority == 0 || other.Priority < rule.Priority) {
+			before = max(before, other.Priority)
+		}
+	}
+	const lastPriority = 50000
+	var why string
+	switch {
+	case rule.HasSecret:
+		why = "it signs users in with OIDC, whose secret cannot be copied"
+	case rule.Values >= cloud.MostValues:
+		why = fmt.Sprintf("its conditions already have %d values", cloud.MostValues)
+	case before+1 == rule.Priority, before == lastPriority:
+		why = "no priority is free just before it; number the rules with gaps"
+	}
+	if why != "" {
+		p.refuse("--test-header cannot have a copy of %s: %s", describeRule(rule.Rule), why)
+	}
+	return before + 1
+}
