@@ -3,8 +3,10 @@
 package integration
 
 import (
+	"encoding/json"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"runtime"
 	"slices"
@@ -123,4 +125,39 @@ func TestSIGTERMLeavesTheReleaseForResume(t *testing.T) {
 		}
 	}
 	aws.leaves(t, "web-v002", 2)
+}
+
+func TestACanaryIsPromotedKeptAndRolledBack(t *testing.T) {
+	aws, told := startSandbox(t), make(chan string, 20)
+	team := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		var event struct{ Type string }
+		_ = json.NewDecoder(r.Body).Decode(&event)
+		told <- event.Type
+	}))
+	defer team.Close()
+	p := aws.start(t, deployGood+" --shift 10 --pause-at 10 --check true --keep-old 1h --slack http://127.0.0.1:1/dead --webhook "+team.URL)
+	p.readUntil("cutover promote web")
+	aws.start(t, "promote web --yes").exits(0)
+	p.exits(0)
+	close(told)
+	var types []string
+	for event := range told {
+		types = append(types, event)
+	}
+	if got := strings.Join(types, " "); got != "started share paused share finished" {
+		t.Errorf("the webhook got: %s", got)
+	}
+	if output := aws.start(t, "status web").exits(0); !strings.Contains(output, "kept  web-v001") {
+		t.Errorf("nothing is kept:\n%s", output)
+	}
+	aws.start(t, "rollback web --yes").exits(0)
+	aws.leaves(t, "web-v001", 1)
+}
+
+func TestASweepDeletesAKeptGroup(t *testing.T) {
+	aws := startSandbox(t)
+	aws.start(t, deployGood+" --check false").exits(3)
+	aws.start(t, deployGood+" --keep-old 1ns").exits(0)
+	aws.start(t, "sweep --wait").exits(0)
+	aws.leaves(t, "web-v003", 2)
 }

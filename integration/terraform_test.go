@@ -52,13 +52,16 @@ func TestTakeOverFromTerraform(t *testing.T) {
 		t.Errorf("the same command again did something:\n%s", output)
 	}
 
+	// moto's idea of listeners is a second opinion on the calls that weights make.
+	t.Log(shimmed.start(t, "deploy shop --force --shift 50 --bake 0s --settle 1s --test-header X-Try=yes --yes").exits(0))
+
 	config := aws.Config{Region: "us-east-1", BaseEndpoint: new(string(moto)), Credentials: credentials.NewStaticCredentialsProvider("test", "test", "")}
 	groups, err := autoscaling.NewFromConfig(config).DescribeAutoScalingGroups(t.Context(), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if left := groups.AutoScalingGroups; len(left) != 1 || *left[0].AutoScalingGroupName != "shop-v001" || len(left[0].TargetGroupARNs) != 1 {
-		t.Fatalf("got %d groups, want shop-v001 alone, in its target group", len(left))
+	if left := groups.AutoScalingGroups; len(left) != 1 || *left[0].AutoScalingGroupName != "shop-v002" || len(left[0].TargetGroupARNs) != 1 {
+		t.Fatalf("got %d groups, want shop-v002 alone, in its target group", len(left))
 	}
 	running, err := ec2.NewFromConfig(config).DescribeInstances(t.Context(), &ec2.DescribeInstancesInput{
 		Filters: []types.Filter{{Name: new("instance-state-name"), Values: []string{"running"}}},

@@ -62,6 +62,7 @@ type holder struct {
 	number    int
 	proposal  string
 	lastLook  *Snapshot
+	lastReads map[string]time.Time
 	lastRetry string
 	abortSent bool
 	// stopAt, if set, ends a drive early and hands the lease back.
@@ -71,7 +72,7 @@ type holder struct {
 }
 
 func (e *Engine) holder(service, owner string) *holder {
-	return &holder{Config: e.config, owner: owner, process: e.process, service: service, lastLook: &Snapshot{}}
+	return &holder{Config: e.config, owner: owner, process: e.process, service: service, lastLook: &Snapshot{}, lastReads: map[string]time.Time{}}
 }
 
 func (h *holder) emit(event Event) {

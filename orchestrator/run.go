@@ -83,6 +83,16 @@ func (r *Run) Notice(message string) {
 	r.pending = append(r.pending, Event{Type: EventNotice, Message: message})
 }
 
+// Due paces a read without a save: it is true at this process's first call,
+// and then once in each interval.
+func (r *Run) Due(read string, every time.Duration) bool {
+	if r.holder.since(r.holder.lastReads[read]) < every {
+		return false
+	}
+	r.holder.lastReads[read] = r.Now()
+	return true
+}
+
 // Announce is Notice for an event of any type.
 func (r *Run) Announce(event Event) {
 	event.Step = r.Release.StepName()

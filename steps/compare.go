@@ -17,11 +17,10 @@ const (
 	baselineLength = 15 * time.Minute
 )
 
-// comparison is the latest finding of a bake, and when it was made.
+// comparison is the latest finding of a bake.
 type comparison struct {
-	Finding finding   `json:"finding"`
-	Words   string    `json:"words"`
-	At      time.Time `json:"at"`
+	Finding finding `json:"finding"`
+	Words   string  `json:"words"`
 }
 
 func isVerdict(err error) bool { return errors.Is(err, orchestrator.ErrRolledBack) }
@@ -33,13 +32,13 @@ func (r *release) compareTraffic(ctx context.Context, bakeEnds time.Time) (passe
 	if !r.spec.Compare || s == nil {
 		return true, patience, nil
 	}
-	if r.now().Sub(c.At) >= compareEvery || r.passed(bakeEnds) && c.At.Before(bakeEnds) {
+	if r.run.Due("metrics", compareEvery) || c.Finding == "" {
 		began := s.Began.Truncate(time.Minute)
 		traffic, err := r.cloud.Monitor.Traffic(ctx, s.Balancer, []string{s.Blue, s.Green}, began.Add(-baselineLength), r.now())
 		if ctx.Err() != nil {
 			return false, patience, ctx.Err()
 		}
-		if c.At = r.now(); err != nil {
+		if err != nil {
 			c.Finding, c.Words = tooLittle, err.Error()
 		} else {
 			from := bakeEnds.Add(-r.spec.Bake).Truncate(time.Minute)
@@ -57,7 +56,7 @@ func (r *release) compareTraffic(ctx context.Context, bakeEnds time.Time) (passe
 		return c.Finding == alike, patience, nil
 	case r.spec.NoEvidence == orchestrator.NoEvidenceProceeds:
 		r.report("Warning: at %d%% there was not enough evidence to compare (%s), and --no-evidence says to proceed.", s.Share, c.Words)
-		*c = comparison{Finding: alike, Words: "going on without a comparison", At: r.now()}
+		*c = comparison{Finding: alike, Words: "going on without a comparison"}
 		return true, patience, nil
 	}
 	return false, patience, orchestrator.Fail("at %d%% there was not enough evidence to compare: %s. Give a larger share or a longer --bake, or another --no-evidence", s.Share, c.Words)

@@ -31,9 +31,7 @@ func (r *release) awaitIdle(ctx context.Context, v *view, s *side) (progress, er
 		switch own := r.Shift != nil && (s == r.Blue || s == r.Green); {
 		case r.Shift != nil && slices.Contains(r.Shift.Others, now.ID):
 		case weightOf(now.Weights, arn) > 0 && (own || !r.shown(s.Unrouted)):
-			if own {
-				r.Shift.ReadAt = time.Time{} // the next read will tell whose doing it is
-			}
+			// If someone else has given it one, the step's own reading of the rules will tell.
 			return r.wait(v, time.Time{}, "waiting for AWS to show that %s has no weight", s.Name), nil
 		case weightOf(now.Weights, arn) > 0:
 			return again, orchestrator.AskPerson(fmt.Errorf("%s still sends requests to %s, which is to be deleted: set its weight to 0", describeRule(now.Rule), s.Name))

@@ -3,7 +3,6 @@ package steps
 import (
 	"context"
 	"fmt"
-	"time"
 )
 
 // join names green's target group in the rules, at weight 0. Until then AWS
@@ -28,8 +27,7 @@ func (r *release) unjoin(ctx context.Context) (progress, error) {
 		return r.waitBlind("giving a last call of the earlier process time to land"), nil
 	}
 	if s.Restored == 0 && s.Written == len(s.Routes) {
-		s.ReadAt = time.Time{}
-		if _, err := r.readRoutes(ctx); err != nil { // to keep what someone else has changed
+		if _, err := r.readRoutes(ctx, true); err != nil { // to keep what someone else has changed
 			return again, err
 		}
 	}

@@ -19,10 +19,13 @@ const routesEvery = 10 * time.Second
 // setShare writes the rules that do not have the share yet. They cannot change at once.
 func (r *release) setShare(ctx context.Context, share int) error {
 	s := r.Shift
-	if !s.Joined || s.Share != share {
+	changes := !s.Joined || s.Share != share
+	if changes || s.Written < len(s.Routes) {
 		if err := r.lookBeforeWriting(ctx); err != nil {
 			return err
 		}
+	}
+	if changes {
 		if !slices.Contains(s.Past, s.Share) {
 			s.Past = append(s.Past, s.Share)
 		}
@@ -54,13 +57,12 @@ func (r *release) setShare(ctx context.Context, share int) error {
 // lookBeforeWriting keeps new weights from wiping out someone else's change unseen.
 func (r *release) lookBeforeWriting(ctx context.Context) error {
 	s, release := r.Shift, r.run.Release
-	if justPlanned := r.now().Sub(release.Started) < 5*time.Second; !s.Joined && justPlanned || s.Joined && s.Written < len(s.Routes) {
+	if justPlanned := r.now().Sub(release.Started) < 5*time.Second; !s.Joined && justPlanned {
 		return nil
 	}
-	s.ReadAt = time.Time{}
-	change, err := r.readRoutes(ctx)
+	change, err := r.readRoutes(ctx, true)
 	switch {
-	case change != "" && release.Undoing:
+	case change != "" && (release.Undoing || release.Step >= release.Plan.NoReturn):
 		r.run.Notice(change + "; keeping what concerns other target groups")
 	case change != "":
 		return givingWay(change)
@@ -83,7 +85,7 @@ func (r *release) awaitShare(ctx context.Context, v *view, share int) (progress,
 	err := r.setShare(ctx, share)
 	var change string
 	if err == nil {
-		change, err = r.readRoutes(ctx)
+		change, err = r.readRoutes(ctx, share == 100)
 	}
 	if change != "" {
 		r.run.Notice(change + "; setting the weights again")
@@ -104,10 +106,8 @@ func (r *release) holdWeights(ctx context.Context) error {
 	if err := r.setShare(ctx, r.Shift.Share); err != nil {
 		return err
 	}
-	if r.LowReads > 0 {
-		r.Shift.ReadAt = time.Time{} // targets turn unused when someone takes them out of the rules
-	}
-	change, err := r.readRoutes(ctx)
+	// Targets turn unused when someone takes them out of the rules.
+	change, err := r.readRoutes(ctx, r.LowReads > 0)
 	if change != "" {
 		return givingWay(change)
 	}
@@ -122,14 +122,13 @@ func (r *release) checkWeightsAgain(ctx context.Context, v *view) (progress, err
 	if waiting := r.awaitLateWrite(v); !waiting.Done {
 		return waiting, nil
 	}
-	r.Shift.ReadAt = time.Time{}
 	return r.awaitShare(ctx, v, 100)
 }
 
 // readRoutes confirms the share, or describes what someone else has changed.
-func (r *release) readRoutes(ctx context.Context) (change string, err error) {
+func (r *release) readRoutes(ctx context.Context, urgent bool) (change string, err error) {
 	s := r.Shift
-	if s.Confirmed && r.now().Sub(s.ReadAt) < routesEvery {
+	if !r.run.Due("routes", routesEvery) && s.Confirmed && !urgent {
 		return "", nil
 	}
 	if !s.Confirmed {
@@ -164,7 +163,6 @@ func (r *release) readRoutes(ctx context.Context) (change string, err error) {
 		}
 		return deleted || len(rt.Weights) == 0
 	})
-	s.ReadAt = r.now()
 	if len(changes) > 0 {
 		s.Written, s.Confirmed = 0, false
 		return "someone else changed " + strings.Join(changes, " and "), nil
@@ -187,7 +185,7 @@ func (r *release) hasShare(now cloud.Route, rt route, share int) bool {
 // mayBeOurs tells a stale read, or an earlier holder's late write, from a change by someone else.
 func (r *release) mayBeOurs(now cloud.Route, rt route) bool {
 	s := r.Shift
-	unsettled := !r.shown(s.At) || !r.shown(r.run.Release.TakenOver.Add(lateBy+routesEvery))
+	unsettled := !r.shown(s.At) || s.Joined && s.Written < len(s.Routes) || !r.shown(r.run.Release.TakenOver.Add(lateBy+routesEvery))
 	return unsettled && slices.ContainsFunc(append([]int{s.Share}, s.Past...), func(share int) bool { return sameShares(now.Weights, s.weightsAt(rt, share)) })
 }
 

@@ -32,7 +32,6 @@ type shift struct {
 	Written   int       `json:"written,omitempty"`
 	At        time.Time `json:"at,omitzero"`
 	Confirmed bool      `json:"confirmed,omitempty"`
-	ReadAt    time.Time `json:"read_at,omitzero"`
 	// Past holds the earlier shares, which a stale read or a late write may show.
 	Past []int `json:"past,omitempty"`
 	// Began is when green first got public traffic. Reached includes testers.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	watchtypes "github.com/aws/aws-sdk-go-v2/service/cloudwatch/types"
+	elbtypes "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
 	"github.com/cutover/cutover/cloud"
 )
@@ -120,4 +121,9 @@ func TestAnAlarmsNameDoesNotGrow(t *testing.T) {
 			t.Errorf("%s became %s", name, copied)
 		}
 	}
+}
+
+func TestACopyOfATargetGroupAccountsForEveryField(t *testing.T) {
+	tg := filled[elbtypes.TargetGroup]()
+	checkCarried(t, tg, targetGroupInput(tg), map[string]string{"the copy's own": "TargetGroupArn TargetGroupName LoadBalancerArns"})
 }

@@ -102,6 +102,8 @@ func (w *World) authorizeQuery(service, name string, in *node) *fault {
 	switch {
 	case service == "sts":
 		return nil
+	case service == "sns":
+		resource = in.str("TopicArn")
 	case name == "GetConsoleOutput":
 		resource = arnOf("ec2", "instance/"+in.str("InstanceId"))
 		if instance := w.consoles[in.str("InstanceId")]; instance != nil && instance.Group.Tags["cutover:service"].Propagate {
@@ -127,8 +129,6 @@ func (w *World) authorizeQuery(service, name string, in *node) *fault {
 		if in.get("Tags") != nil {
 			also = w.authorize(service+":AddTags", resource, nil)
 		}
-	case service == "sns":
-		resource = in.str("TopicArn")
 	case name == "CreateLaunchTemplate":
 		resource = arnOf("ec2", "launch-template/*")
 		for _, tag := range in.get("TagSpecification", "1", "Tag").items() {
