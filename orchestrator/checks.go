@@ -41,6 +41,10 @@ func (h *holder) check(id string) string {
 	return ""
 }
 
+func (h *holder) lacksCheck(spec Spec) bool {
+	return slices.ContainsFunc(spec.CheckIDs, func(id string) bool { return h.check(id) == "" })
+}
+
 func (h *holder) stopChecks() {
 	for _, run := range h.checks {
 		if run.stop != nil {

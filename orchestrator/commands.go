@@ -23,7 +23,7 @@ func (e *Engine) Deploy(ctx context.Context, spec Spec) (*Release, error) {
 	if err != nil {
 		return nil, err
 	}
-	if record.Release.Unfinished() && record.Release.Plan.Kind != KindRetire {
+	if record.Release.Unfinished() && !record.Release.onlyDeletes() {
 		release, answered, err := h.settleEarlier(ctx, record.Release, spec)
 		if err != nil {
 			return release, err
@@ -100,7 +100,7 @@ func (h *holder) resume(ctx context.Context, record *Record) (release *Release, 
 		}
 		return h.finish(release)
 	}
-	if !release.Undoing && !release.committed() && slices.ContainsFunc(release.Spec.CheckIDs, func(id string) bool { return h.check(id) == "" }) {
+	if !release.Undoing && !release.committed() && h.lacksCheck(release.Spec) {
 		h.say(EventNotice, "%s has a check that this process was not given, and is rolled back if that is still to pass: give the same --check", release.label())
 	}
 	if err := h.confirm(ctx, describeUnfinished(release)+" Go on with it?"); err != nil {
@@ -143,7 +143,7 @@ func (e *Engine) Abort(ctx context.Context, service string) (*Release, error) {
 	switch {
 	case release == nil:
 		return nil, noReleases(service)
-	case release.Unfinished() && release.committed():
+	case release.Unfinished() && !release.abortable():
 		return release, Refuse("%s is past the point of no return: let it finish, or finish it with `cutover resume %s`", release.label(), service)
 	case release.Unfinished():
 		if err := h.confirm(ctx, describeUnfinished(release)+" Roll it back?"); err != nil {

@@ -203,7 +203,7 @@ func (h *holder) pickUp(ctx context.Context, release *Release, way direction, ab
 			// Whoever advances it next takes the lease, as after a crash.
 			record.Lease = Lease{}
 		}
-		abort := way == back && record.Release.moving() && !record.Release.Undoing && !record.Release.committed()
+		abort := way == back && record.Release.moving() && !record.Release.Undoing && record.Release.abortable()
 		if abort {
 			record.Request = &Request{Action: actionAbort, Reason: abortReason}
 		}

@@ -66,7 +66,9 @@ type GroupState struct {
 	// Healthy is the capacity that is healthy in all its target groups.
 	Healthy int `json:"healthy"`
 	// Traffic is its percentage of the requests, by weights or by healthy targets.
-	Traffic   int             `json:"traffic"`
+	Traffic int `json:"traffic"`
+	// Warning is set for a live group that the weights send nothing to.
+	Warning   string          `json:"warning,omitempty"`
 	KeptUntil time.Time       `json:"kept_until,omitzero"`
 	Instances []InstanceState `json:"instances,omitempty"`
 }

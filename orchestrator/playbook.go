@@ -41,6 +41,8 @@ type Plan struct {
 	Steps   []PlannedStep `json:"steps,omitempty"`
 	// NoReturn indexes the first step that cannot be undone.
 	NoReturn int `json:"no_return"`
+	// NoAbort, if set, indexes an earlier step from which only a failure undoes the release.
+	NoAbort int `json:"no_abort,omitempty"`
 	// Account is empty when it could not be read.
 	Account     string       `json:"account,omitempty"`
 	Region      string       `json:"region,omitempty"`

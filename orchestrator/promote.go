@@ -1,6 +1,9 @@
 package orchestrator
 
-import "context"
+import (
+	"context"
+	"errors"
+)
 
 // Promote lets a paused release go on. If a live process runs it, Promote
 // returns once that has obeyed. Otherwise it runs the release itself, to its
@@ -19,6 +22,14 @@ func (e *Engine) Promote(ctx context.Context, service string) (*Release, error) 
 		return release, Refuse("nothing to promote: %s has ended; see `cutover status %s`", release.label(), service)
 	case release.Pause == nil:
 		return release, Refuse("%s It is not paused: see `cutover status %s`", describeUnfinished(release), service)
+	}
+	if release.Pause.Checked && h.lacksCheck(release.Spec) {
+		// Only a live holder could pass it.
+		if _, err := h.awaitLease(ctx, record); err == nil {
+			return release, Refuse("no process runs %s, and it has a check to pass, which is never stored: promote it with the same --check. It stays paused", release.label())
+		} else if !errors.Is(err, ErrBusy) {
+			return release, err
+		}
 	}
 	paused := release.Step
 	if err := h.confirm(ctx, describeUnfinished(release)+" Promote it?"); err != nil {

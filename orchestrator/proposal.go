@@ -92,7 +92,7 @@ func (e *Engine) Apply(ctx context.Context, proposal *Proposal) (*Release, error
 	}
 	h := e.holder(spec.Service, token())
 	h.proposal = proposal.ID
-	if slices.ContainsFunc(spec.CheckIDs, func(id string) bool { return h.check(id) == "" }) {
+	if h.lacksCheck(spec) {
 		return nil, Refuse("the plan has a check, which a file never holds: give apply every --check that plan was given")
 	}
 	record, err := h.loadUnheld(ctx)

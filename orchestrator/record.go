@@ -33,6 +33,8 @@ type Live struct {
 	HandedOver string `json:"handed_over,omitempty"`
 	// Capacity is the size that was last asked for explicitly.
 	Capacity *Capacity `json:"capacity,omitempty"`
+	// Pair holds the ARNs of two target groups that the user gave to alternate.
+	Pair []string `json:"pair,omitempty"`
 	// Kept holds the earlier groups that still exist on purpose, oldest first.
 	Kept []Kept `json:"kept,omitempty"`
 }
@@ -48,9 +50,11 @@ type Kept struct {
 // Pause is a release's wait for a person.
 type Pause struct {
 	// Share is green's, in percent.
-	Share    int       `json:"share"`
-	Until    time.Time `json:"until"`
-	Promoted bool      `json:"promoted,omitempty"`
+	Share int       `json:"share"`
+	Until time.Time `json:"until"`
+	// Checked says that a check must still pass after it.
+	Checked  bool `json:"checked,omitempty"`
+	Promoted bool `json:"promoted,omitempty"`
 }
 
 // Request asks the lease holder to act at its next Advance.
@@ -181,7 +185,7 @@ func (r *Release) Unfinished() bool {
 // finished or undone: it has stopped with green as the group to go on from, or
 // it only deletes what the new one would.
 func (r *Release) replaceable() bool {
-	return r.Plan.Kind == KindRetire || r.State == StateNeedsPerson && r.Plan.Kind != KindDestroy && (r.committed() || r.ForwardFrom != "")
+	return r.onlyDeletes() || r.State == StateNeedsPerson && r.Plan.Kind != KindDestroy && (r.committed() || r.ForwardFrom != "")
 }
 
 // StepName is the name of the current step, or "" when none remains.
@@ -197,6 +201,15 @@ func (r *Release) moving() bool {
 }
 
 func (r *Release) committed() bool { return r.Step >= r.Plan.NoReturn }
+
+func (r *Release) abortable() bool {
+	return !r.committed() && (r.Plan.NoAbort == 0 || r.Step < r.Plan.NoAbort || r.Undoing)
+}
+
+// onlyDeletes reports whether all that is left is to remove what no longer serves.
+func (r *Release) onlyDeletes() bool {
+	return r.Plan.Kind == KindRetire || r.Plan.Kind == KindRollback && !r.abortable()
+}
 
 func (r *Release) label() string {
 	switch r.Plan.Kind {

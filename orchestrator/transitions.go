@@ -37,7 +37,7 @@ func (r *Run) obey() {
 		}
 	case request.Action != actionAbort:
 		r.Notice(fmt.Sprintf("ignored the request %q, which this build does not know", request.Action))
-	case r.Release.committed():
+	case !r.Release.abortable():
 		r.Notice(r.Release.label() + " is past the point of no return, so it goes on")
 	case !r.Release.Undoing:
 		r.Release.Aborted, r.Release.Reverted = true, strings.HasPrefix(request.Reason, revertedFrom)
@@ -68,7 +68,7 @@ func (r *Run) stepForward() {
 	r.moveTo(release.Step + 1)
 	if release.Step == release.Plan.NoReturn {
 		before := cmp.Or(r.record.Live, &Live{})
-		r.record.Live = &Live{Group: release.Plan.Green, Capacity: cmp.Or(release.Spec.Capacity, before.Capacity), Kept: before.Kept, HandedOver: release.Plan.GreenHandedOver}
+		r.record.Live = &Live{Group: release.Plan.Green, Capacity: cmp.Or(release.Spec.Capacity, before.Capacity), Pair: before.Pair, Kept: before.Kept, HandedOver: release.Plan.GreenHandedOver}
 	}
 	if release.Step == len(release.Plan.Steps) {
 		if release.Plan.Kind == KindDestroy {

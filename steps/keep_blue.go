@@ -14,7 +14,8 @@ import (
 type keptGroup struct {
 	Side         side          `json:"side"`
 	TargetGroups []targetGroup `json:"target_groups"`
-	Runs         version       `json:"runs"`
+	// Runs is empty once the group must not be gone back to.
+	Runs version `json:"runs"`
 
 	until time.Time
 }
@@ -81,9 +82,6 @@ func (r *release) clearAway(ctx context.Context) (progress, error) {
 		switch {
 		case !s.Early || g == nil || g.Deleting:
 		case s.Detached.IsZero():
-			if !v.serves(v.group(r.Blue), r.Blue.TargetGroups) && s.Balancer == "" && v.serves(g, s.TargetGroups) {
-				continue // it may be all that serves; the end of the release sees to it
-			}
 			p, err := r.remove(ctx, v, s)
 			return progress{After: p.After}, err
 		case v.count(g, s.TargetGroups, isRoutable) > 0 && !r.shown(s.Detached):

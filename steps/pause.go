@@ -3,6 +3,8 @@ package steps
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/cutover/cutover/orchestrator"
@@ -14,6 +16,9 @@ func (r *release) pause(ctx context.Context) (progress, error) {
 	release, service := r.run.Release, r.spec.Service
 	if release.Pause == nil {
 		release.Pause = &orchestrator.Pause{Share: r.share(), Until: r.now().Add(r.spec.PauseTimeout)}
+		release.Pause.Checked = len(r.spec.CheckIDs) > 0 && slices.ContainsFunc(release.Plan.Steps[release.Step:], func(step orchestrator.PlannedStep) bool {
+			return strings.HasPrefix(step.Name, stepBake)
+		})
 		r.run.Announce(orchestrator.Event{
 			Type: orchestrator.EventPaused, Share: new(r.share()), Group: r.Green.Name,
 			Message: fmt.Sprintf("release %d of %s is paused at %d%%, and rolls back at %s UTC unless it is promoted",

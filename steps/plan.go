@@ -27,6 +27,8 @@ type planner struct {
 	model        outfit
 	targetGroups []cloud.TargetGroup
 	facts        facts
+	// pair is --target-group-pair, resolved.
+	pair []string
 	// spared names the service's other groups that the release leaves alone.
 	spared []string
 	// refusals are gathered, so that one run shows them all.
@@ -214,6 +216,9 @@ func (p *planner) live() *orchestrator.Live {
 	live := &orchestrator.Live{Group: p.blue.Name, HandedOver: p.work.Blue.HandedOver}
 	if p.record.Live != nil {
 		live.Capacity, live.Kept = p.record.Live.Capacity, p.record.Live.Kept
+	}
+	if live.Pair = p.pair; p.pair == nil {
+		live.Pair = p.storedPair()
 	}
 	return live
 }

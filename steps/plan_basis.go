@@ -54,7 +54,7 @@ func (p *planner) needs() orchestrator.Needs {
 		permit.TargetGroups:  slices.ContainsFunc(w.Green.TargetGroups, func(arn string) bool { return !isClassic(arn) }),
 		permit.Classic:       classic,
 		permit.Workers:       len(w.Green.TargetGroups) == 0,
-		permit.Shift:         w.Shift != nil || len(p.spec.Shift) > 0 || slices.ContainsFunc(w.Leftovers, func(s *side) bool { return s.Balancer != "" }),
+		permit.Shift:         w.Shift != nil || len(p.spec.Shift) > 0 || len(p.storedPair()) > 0 || slices.ContainsFunc(w.Leftovers, func(s *side) bool { return s.Balancer != "" }),
 		permit.TestRules:     p.spec.TestHeader != "",
 		permit.Compare:       p.spec.Compare,
 		permit.Topics:        len(p.spec.Topics) > 0,

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/cutover/cutover/cloud"
 	"github.com/cutover/cutover/orchestrator"
@@ -30,7 +31,8 @@ func (p *planner) takeBlue(ctx context.Context) error {
 		return nil
 	}
 	p.blue, p.plan.Blue, p.work.Blue, p.work.Model = blue, blue.Name, p.sideOf(blue, p.now), blue.Name
-	p.work.Blue.Balancer = "" // it serves; planShift says whether weights will leave it
+	// Whatever it was before, it serves now.
+	p.work.Blue.Balancer, p.work.Blue.Detached, p.work.Blue.DetachTried = "", time.Time{}, time.Time{}
 	p.work.BlueMin, p.work.Guards = blue.Min, blue.Guards
 	p.work.BlueHealthy = p.view.healthy(blue, p.work.Blue.TargetGroups)
 	p.checkBlue()

@@ -83,9 +83,16 @@ func (p playbook) planRestore(ctx context.Context, e *estate, w *work) (*shift, 
 		arns = append(arns, tg.ARN)
 	}
 	earlier := e.earlier.Shift
+	if pair := e.storedPair(); len(pair) == 2 {
+		if second, err := p.cloud.Routing.TargetGroup(ctx, pair[1]); err == nil && second.InUse {
+			s = &shift{Balancer: second.Balancer, Blue: pair[0], Green: pair[1]}
+		} else if err != nil && !refused(err) {
+			return nil, err
+		}
+	}
 	if earlier != nil {
 		arns = union(arns, []string{earlier.Blue})
-		if e.record.Release.Unfinished() && earlier.Joined {
+		if e.record.Release.Unfinished() && earlier.Joined && s == nil {
 			s = &shift{Balancer: earlier.Balancer, Blue: earlier.Blue, Green: earlier.Green}
 		}
 	}
@@ -101,13 +108,20 @@ func (p playbook) planRestore(ctx context.Context, e *estate, w *work) (*shift, 
 	if s == nil || s.Balancer == "" {
 		return s, nil
 	}
+	if _, err := p.cloud.Routing.TargetGroup(ctx, s.Blue); err != nil {
+		return nil, ignoreNotFound(err) // with nothing to give the weights back to, the rules still need this one
+	}
 	routes, err := p.cloud.Listeners.Routes(ctx, s.Balancer)
 	for _, seen := range routes {
 		switch {
 		case earlier != nil && earlier.isTestRule(seen):
 			s.TestRules = append(s.TestRules, seen.ID)
 		case lists(seen.Weights, s.Green):
-			s.Routes = append(s.Routes, route{Rule: seen.Rule, Weights: withoutTargetGroup(s.folded(seen.Weights), s.Green)})
+			if weights := s.folded(seen.Weights); s.Make != "" {
+				s.Routes = append(s.Routes, route{Rule: seen.Rule, Weights: withoutTargetGroup(weights, s.Green)})
+			} else if lists(seen.Weights, s.Blue) || len(e.storedPair()) > 0 && seen.Sticky > 0 {
+				s.Routes = append(s.Routes, route{Rule: seen.Rule, Weights: weights})
+			}
 		}
 	}
 	return s, err

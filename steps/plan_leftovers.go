@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/cutover/cutover/cloud"
 	"github.com/cutover/cutover/orchestrator"
@@ -41,8 +42,13 @@ func (p *planner) findLeftovers(ctx context.Context) error {
 			s.Kept = kept
 			s.Early = kept || s.Balancer != "" && overlap(s.TargetGroups, w.Green.TargetGroups) || w.Shift != nil && slices.Contains(s.TargetGroups, w.Shift.Green)
 			w.Leftovers = append(w.Leftovers, s)
-			if kept && p.keeps() {
-				// A release that keeps its own blue does not wait for this one to go.
+			wait := s.IdleAt.Sub(p.now)
+			sticks := kept && wait > p.spec.Settle && !overlap(s.TargetGroups, w.Green.TargetGroups)
+			if s.Early = s.Early && !sticks && g != p.lifeline(); s.Early && wait > 5*time.Minute {
+				p.warn("old routing may reach %s for another %s, and green cannot have its target group before then: leave out --shift to go ahead at once", g.Name, wait.Round(time.Minute))
+			}
+			if kept && (p.keeps() || sticks) {
+				// The release does not wait for this one to go.
 				spare(g)
 				w.Forget = without(w.Forget, []string{g.Name})
 			}
@@ -58,6 +64,16 @@ func (p *planner) findLeftovers(ctx context.Context) error {
 	var err error
 	w.OldTemplates, err = p.ownTemplates(ctx, p.spec.Service, inUse)
 	return err
+}
+
+// lifeline is a healthy kept group beside a dead blue. It goes only once green serves.
+func (p *planner) lifeline() *cloud.Group {
+	for _, g := range p.owned {
+		if p.blue != nil && g != p.blue && p.blue.Desired > 0 && p.work.BlueHealthy == 0 && p.fitToRecall(g) {
+			return g
+		}
+	}
+	return nil
 }
 
 func (p *planner) keeps() bool { return p.blue != nil && p.spec.KeepOld > 0 }

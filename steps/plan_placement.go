@@ -28,12 +28,25 @@ func (p *planner) choosePlacement(ctx context.Context) error {
 	var err error
 	p.targetGroups, err = p.readTargetGroups(ctx, asked)
 	if err == nil && len(p.targetGroups) == 1 && len(blues) == 1 && p.targetGroups[0].ARN != blues[0] && p.alternate(p.targetGroups[0].ARN, blues[0]) {
-		p.targetGroups, err = p.readTargetGroups(ctx, blues) // a repeated command names the same one each time
+		own, err := p.readTargetGroups(ctx, blues)
+		if err != nil {
+			return err
+		}
+		if p.justShifted() || own[0].InUse && p.whyNoTraffic(ctx, own[0]) == "" {
+			p.targetGroups = own // a repeated command names the same one each time
+		} else {
+			blues, p.work.TargetGroups = nil, []targetGroup{keepTargetGroup(own[0])} // the traffic is in the one that was named
+		}
 	}
 	p.work.Green = &side{TargetGroups: arnsOf(p.targetGroups)}
 	if err == nil && !within(blues, p.work.Green.TargetGroups) {
 		p.refuse("%s is in %s, and --target-groups would leave one of them empty: list them all, or detach %s first",
 			p.blue.Name, listTargetGroups(blues), p.blue.Name)
+	}
+	if len(p.targetGroups) == 1 {
+		if why := p.whyNoTraffic(ctx, p.targetGroups[0]); why != "" && !p.justShifted() {
+			p.refuse("%s, so green would serve nothing: correct the weights, or give the target group that has them with --target-groups", why)
+		}
 	}
 	for _, tg := range p.targetGroups {
 		switch {
@@ -45,6 +58,11 @@ func (p *planner) choosePlacement(ctx context.Context) error {
 		p.work.TargetGroups = append(p.work.TargetGroups, keepTargetGroup(tg))
 	}
 	return err
+}
+
+// justShifted reports whether reads may still show weights from before the last release.
+func (p *planner) justShifted() bool {
+	return p.earlier.Shift != nil && p.now.Sub(p.record.Release.Ended) < staleFor
 }
 
 // readTargetGroups returns those that exist, even with a refusal of the others.

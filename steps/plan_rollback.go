@@ -32,17 +32,20 @@ func (p playbook) PlanRollback(ctx context.Context, record *orchestrator.Record,
 		return nil, err
 	}
 	pl := &planner{playbook: p, estate: e, spec: spec, now: clock.Now(), plan: orchestrator.Plan{Kind: orchestrator.KindRollback}, blue: e.ownedNamed(record.Live.Group)}
-	if kept := e.ownedNamed(made.Plan.Blue); pl.blue != nil && kept != nil && pl.fitToRecall(kept) {
+	if last := record.Release; last.State == orchestrator.StateRolledBack && last.Plan.Kind == orchestrator.KindDeploy {
+		pl.warn("release %d has already rolled itself back. This goes further, from %s to the version before it", last.Number, made.Plan.Version)
+	}
+	if kept := e.ownedNamed(made.Plan.Blue); kept != nil && pl.fitToRecall(kept) {
 		return pl.planRecall(ctx, kept, done)
 	} else if kept != nil {
-		pl.note("%s has no healthy instance to go back to, so its version is released anew.", kept.Name)
+		pl.note("%s is not fit to go back to, so its version is released anew.", kept.Name)
 	}
 	if err := e.checkCaughtUp(pl.now); err != nil {
 		return nil, err
 	}
 	draft, err := pl.draft(ctx)
 	if err == nil {
-		draft.Resolved = spec
+		draft.Resolved, draft.Plan.NoAbort = spec, draft.Plan.NoReturn-1
 	}
 	return draft, err
 }
@@ -50,7 +53,7 @@ func (p playbook) PlanRollback(ctx context.Context, record *orchestrator.Record,
 func (p *planner) fitToRecall(g *cloud.Group) bool {
 	entry := p.keptEntry(g)
 	switch {
-	case entry == nil || g.Max == 0 || entry.Runs == version{}: // a later release has begun to delete it
+	case entry == nil || g.Max == 0 || entry.Runs == version{}:
 		return false
 	case entry.Side.Balancer != "":
 		return p.view.healthy(g, entry.Side.TargetGroups) > 0 && len(g.TargetGroups) > 0
@@ -61,8 +64,13 @@ func (p *planner) fitToRecall(g *cloud.Group) bool {
 
 // planRecall reads little, so that the first write comes soon.
 func (p *planner) planRecall(ctx context.Context, kept *cloud.Group, made *work) (*orchestrator.Draft, error) {
+	deleted := p.blue == nil
+	if deleted { // what its release gave it stands in
+		p.blue = &cloud.Group{Name: made.Green.Name, TargetGroups: made.Green.TargetGroups, Min: made.Final.Min, Desired: kept.Desired, Max: made.Final.Max, Deleting: true}
+	}
 	w, entry, live := &p.work, p.keptEntry(kept), p.blue
 	w.Blue, w.Green, w.TargetGroups = p.sideOf(live, p.now), p.sideOf(kept, p.now), slices.Clone(entry.TargetGroups)
+	w.Blue.Gone = deleted
 	w.Blue.Balancer, w.Green.Balancer, w.Green.Asked, w.Green.Held = "", "", kept.Min, kept.Min
 	w.BlueMin, w.BlueHealthy, w.Guards = live.Min, p.view.healthy(live, w.Blue.TargetGroups), live.Guards
 	p.chooseSizes()
@@ -78,11 +86,8 @@ func (p *planner) planRecall(ctx context.Context, kept *cloud.Group, made *work)
 		return nil, err
 	}
 	w.Forget = []string{kept.Name}
-	if live.Template.ID != kept.Template.ID {
-		w.OldTemplates = []string{live.Template.ID}
-		if made.Copy == nil || made.Copy.Ref.ID != live.Template.ID {
-			w.OldTemplates = nil
-		}
+	if made.Copy != nil {
+		w.OldTemplates = without([]string{made.Copy.Ref.ID}, []string{kept.Template.ID})
 	}
 	w.OldAlarms = made.GreenAlarms
 
@@ -96,17 +101,25 @@ func (p *planner) planRecall(ctx context.Context, kept *cloud.Group, made *work)
 	} else {
 		add(stepRecallKept, "attach %s again", kept.Name)
 	}
-	add(stepPinBlue, "keep both groups from scaling in")
+	if !deleted {
+		add(stepPinBlue, "keep both groups from scaling in")
+	}
 	add(stepWaitHealth, "wait up to %s for it to be healthy at capacity %d", p.spec.HealthTimeout, w.Needed)
 	if w.Shift != nil {
 		add(stepShift+":100", "see that it has all of the traffic")
+	}
+	// From here on, an interrupt must not bring the unwanted version back.
+	plan.NoAbort = len(plan.Steps)
+	if w.Shift != nil && !deleted {
 		add(stepDrainBlue, "%s", w.describeLeaving(p.spec.Settle))
-	} else {
+	} else if !deleted {
 		add(stepDrainBlue, "detach %s and let it drain (%s)", live.Name, w.longestDrain(w.Blue))
 	}
 	plan.NoReturn = len(plan.Steps)
 	add(stepCommit, "let %s scale between %d and %d", kept.Name, w.Final.Min, w.Final.Max)
-	add(stepDeleteBlue, "delete %s and its instances", live.Name)
+	if !deleted {
+		add(stepDeleteBlue, "delete %s and its instances", live.Name)
+	}
 	plan.Steps = append(plan.Steps, w.clearingSteps()...)
 	add(stepVerify, "check that %s serves", kept.Name)
 	return &orchestrator.Draft{Number: p.nextNumber(), Plan: *plan, Live: p.record.Live, Work: w.encode(), Resolved: p.spec}, nil

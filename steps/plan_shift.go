@@ -21,6 +21,11 @@ func (p *planner) planShift(ctx context.Context) error {
 		p.note("A first group has no traffic to take over, so --shift applies from the next release on.")
 		return nil
 	}
+	if kept := p.lifeline(); kept != nil {
+		p.warn("%s is down, and --shift would need the place of %s, which is healthy. Green takes the place of %s instead, all at once; `cutover rollback %s` is quicker",
+			p.blue.Name, kept.Name, p.blue.Name, p.spec.Service)
+		return nil
+	}
 	const instead = "leave out --shift, and green shares blue's place"
 	if len(p.targetGroups) != 1 || len(p.work.Blue.TargetGroups) != 1 {
 		return orchestrator.Refuse("--shift moves the weights of one target group, and %s would be in %s: %s", p.plan.Green, listTargetGroups(p.work.Green.TargetGroups), instead)
@@ -81,13 +86,13 @@ func (p *planner) findPartner(ctx context.Context, blues cloud.TargetGroup) (clo
 			return cloud.TargetGroup{}, orchestrator.Refuse("%s", strings.ReplaceAll(err.Error(), "--target-groups", "--target-group-pair"))
 		}
 		if i := slices.Index(pair, blues); i >= 0 && len(pair) == 2 {
+			p.pair = []string{pair[0].ARN, pair[1].ARN}
 			return pair[1-i], nil
 		}
 		return cloud.TargetGroup{}, orchestrator.Refuse("--target-group-pair must name %s, where %s is, and one other", blues.Name, p.blue.Name)
 	}
-	if last := p.earlier.Shift; last != nil && last.Make == "" && (last.Blue == blues.ARN || last.Green == blues.ARN) {
-		other := without([]string{last.Blue, last.Green}, []string{blues.ARN})[0]
-		if partner, err := p.cloud.Routing.TargetGroup(ctx, other); !errors.Is(err, cloud.ErrNotFound) {
+	if pair := p.storedPair(); slices.Contains(pair, blues.ARN) {
+		if partner, err := p.cloud.Routing.TargetGroup(ctx, without(pair, []string{blues.ARN})[0]); !errors.Is(err, cloud.ErrNotFound) {
 			return partner, err
 		}
 	}
@@ -95,14 +100,25 @@ func (p *planner) findPartner(ctx context.Context, blues cloud.TargetGroup) (clo
 	if err != nil || made.ARN != blues.ARN {
 		return made, err
 	}
-	return p.cloud.Routing.TargetGroup(ctx, original)
+	partner, err := p.cloud.Routing.TargetGroup(ctx, original)
+	if errors.Is(err, cloud.ErrNotFound) {
+		err = orchestrator.Refuse("%s was a copy of target group %s, which is gone: name a second with --target-group-pair", blues.Name, targetGroupName(original))
+	}
+	return partner, err
+}
+
+func (e *estate) storedPair() []string {
+	if e.record.Live == nil {
+		return nil
+	}
+	return e.record.Live.Pair
 }
 
 // alternate reports whether two target groups are a service's pair.
 func (p *planner) alternate(a, b string) bool {
-	last, names := p.earlier.Shift, []string{a, b, targetGroupName(a), targetGroupName(b)}
-	return copyNameOf(names[2]) == names[3] || len(p.spec.TargetGroupPair) > 0 && within(p.spec.TargetGroupPair, names) ||
-		last != nil && within([]string{last.Blue, last.Green}, names)
+	names := []string{a, b, targetGroupName(a), targetGroupName(b)}
+	isPair := func(pair []string) bool { return len(pair) > 0 && within(pair, names) }
+	return copyNameOf(names[2]) == names[3] || isPair(p.spec.TargetGroupPair) || isPair(p.storedPair())
 }
 
 func (p *planner) checkPartner(blues, partner cloud.TargetGroup) {

@@ -86,7 +86,7 @@ type addStep func(name, format string, args ...any)
 func (p *planner) layOutSharing(add addStep) {
 	w, plan := &p.work, &p.plan
 	p.layOutBake(add, "")
-	if slices.Contains(p.spec.PauseAt, 100) {
+	if len(p.spec.PauseAt) > 0 && (p.blue != nil || slices.Contains(p.spec.PauseAt, 100)) {
 		add(stepPause+":100", "wait up to %s for `cutover promote`", p.spec.PauseTimeout)
 	}
 	if p.blue == nil {

@@ -73,6 +73,11 @@ func (r *release) putKeptBack(ctx context.Context) (progress, error) {
 	if i := slices.IndexFunc(kept, func(k orchestrator.Kept) bool { return k.Group == r.Green.Name }); i >= 0 {
 		until = kept[i].Until
 	}
-	r.noteKept(r.Green, version{Template: r.spec.LaunchTemplate, Image: r.spec.AMI, Label: r.run.Release.Plan.Version}, until)
+	runs := version{Template: r.spec.LaunchTemplate, Image: r.spec.AMI, Label: r.run.Release.Plan.Version}
+	if !r.run.Release.Aborted {
+		runs = version{}
+		r.report("%s is not fit to go back to. Another `cutover rollback %s` releases its version anew.", r.Green.Name, r.spec.Service)
+	}
+	r.noteKept(r.Green, runs, until)
 	return done, nil
 }

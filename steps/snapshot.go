@@ -123,6 +123,12 @@ func (p playbook) Inspect(ctx context.Context, record *orchestrator.Record) (*or
 		if role == "kept" {
 			state.KeptUntil = kept.until
 		}
+		if role == "live" && len(g.TargetGroups) == 1 {
+			tg, _ := p.cloud.Routing.TargetGroup(ctx, g.TargetGroups[0]) // unread, it gives no warning
+			if state.Warning = p.whyNoTraffic(ctx, tg); state.Warning != "" {
+				state.Traffic = 0
+			}
+		}
 		template, err := p.runningTemplate(ctx, e.view, g)
 		if ignoreNotFound(err) != nil {
 			return nil, err

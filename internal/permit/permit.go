@@ -74,10 +74,11 @@ var reads = []grant{
 	{always, "iam", "GetInstanceProfile ListInstanceProfiles"},
 	{always, "servicequotas", "GetAWSDefaultServiceQuota GetServiceQuota"},
 	{TargetGroups, "autoscaling", "DescribeTrafficSources"},
-	{TargetGroups, "elasticloadbalancing", "DescribeLoadBalancerAttributes DescribeLoadBalancers DescribeTargetGroupAttributes DescribeTargetGroups DescribeTargetHealth"},
+	{TargetGroups, "elasticloadbalancing", "DescribeListeners DescribeLoadBalancerAttributes DescribeLoadBalancers DescribeRules " +
+		"DescribeTargetGroupAttributes DescribeTargetGroups DescribeTargetHealth"},
 	{Classic, "autoscaling", "DescribeTrafficSources"},
 	{Classic, "elasticloadbalancing", "DescribeInstanceHealth DescribeLoadBalancerAttributes DescribeLoadBalancers"},
-	{Shift, "elasticloadbalancing", "DescribeListeners DescribeRules DescribeTags"},
+	{Shift, "elasticloadbalancing", "DescribeTags"},
 	{Compare, "cloudwatch", "GetMetricData"},
 	{Workers, "ec2", "DescribeInstanceStatus"},
 	{Parameters, "ssm", "GetParameters"},

@@ -99,9 +99,12 @@ func (c *checker) checkLive(asked command.Deploy, release *cutover.Release) {
 		c.broken(8, "exit 0, and the service has no group")
 		return
 	}
-	live := groups[len(groups)-1]
+	live, wasKept := groups[len(groups)-1], c.kept
 	if release != nil && c.world.Group(release.Plan.Green) != nil {
 		live = c.world.Group(release.Plan.Green)
+	}
+	if release == nil && c.keeping && len(groups) > 1 {
+		c.kept = groups[len(groups)-2] // the release that kept it ended as its process was killed
 	}
 	if release != nil && release.Plan.Kind != orchestrator.KindRetire && (c.keeping || c.kept == live) {
 		c.kept = c.world.Group(release.Plan.Blue)
@@ -119,7 +122,7 @@ func (c *checker) checkLive(asked command.Deploy, release *cutover.Release) {
 		return
 	}
 	for blue, settings := range c.before {
-		if blue.Name != release.Plan.Blue {
+		if blue.Name != release.Plan.Blue || blue == wasKept { // a kept group's minimum was held
 			continue
 		}
 		if differences := differ(settings, c.world.Settings(live), fellBack(blue) || fellBack(live), len(release.Spec.Shift) > 0); differences != "" {
