@@ -40,6 +40,10 @@ func (r *release) keepWatch(v *view) {
 	// Without a balancer, nothing tells whether an instance has taken work.
 	unobservable := len(r.Green.TargetGroups) == 0 || len(strangers(green, r.Green)) > 0
 	mayRoute := slices.ContainsFunc(r.Green.TargetGroups, func(arn string) bool { return v.mayRouteTo(green, r.targetGroup(arn)) })
+	if r.run.Release.Aborted {
+		// Nothing speaks against this green, so it may pass a check at any moment.
+		mayRoute = v.count(green, r.Green.TargetGroups, isRoutable) > 0
+	}
 	if s := r.Shift; s != nil {
 		// A target group that no request is sent to has none to fail open with.
 		mayRoute = s.Reached || len(s.Others) > 0 || s.sticky() > 0 || v.count(green, r.Green.TargetGroups, isHealthy) > 0

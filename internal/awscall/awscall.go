@@ -3,6 +3,7 @@
 package awscall
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,9 +25,13 @@ import (
 // callLimit keeps one silent connection from holding up a release.
 const callLimit = 10 * time.Second
 
+// attempts is above the SDK's 3, since a plan needs some 25 reads in a row to succeed.
+const attempts = 5
+
 // Configure returns a copy of config with a time limit on each call.
 func Configure(config aws.Config) aws.Config {
 	config = config.Copy()
+	config.RetryMaxAttempts = cmp.Or(config.RetryMaxAttempts, attempts)
 	limit := middleware.InitializeMiddlewareFunc("CutoverCallLimit", func(
 		ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler,
 	) (middleware.InitializeOutput, middleware.Metadata, error) {
