@@ -51,6 +51,8 @@ type checker struct {
 	// These are the story's own doing, and excuse what follows from them.
 	vandalized                                       []*sim.Group
 	instancesDied, ownerActed, lateWrite, lostRecord bool
+	// misrouted holds from a rule that sends requests nowhere, set between releases, to the next green.
+	misrouted bool
 
 	requests sim.Requests
 }
@@ -94,6 +96,7 @@ func (c *checker) observe(h sim.Happening) {
 	byCutover := h.Caller != ""
 	if h.Kind == sim.GroupCreated {
 		c.green, c.needed, c.proven, c.lastRead, c.greenMayHaveServed = h.Group, nil, 0, c.world.Now(), ""
+		c.misrouted = false
 	}
 	c.follow()
 	switch h.Kind {
@@ -259,7 +262,7 @@ func (c *checker) checkRequests() {
 	if now.Cut > before.Cut {
 		c.broken(2, "%d requests were cut", now.Cut-before.Cut)
 	}
-	if now.Unrouted > before.Unrouted && !c.destroying && !c.instancesDied && len(c.world.Groups) > 0 && c.proven > 0 {
+	if now.Unrouted > before.Unrouted && !c.destroying && !c.instancesDied && !c.misrouted && len(c.world.Groups) > 0 && c.proven > 0 {
 		c.broken(2, "%d requests found no target", now.Unrouted-before.Unrouted)
 	}
 }

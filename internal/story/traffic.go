@@ -52,7 +52,7 @@ func (v *setRule) act(s *stage) error {
 		return errors.New("give a --rate of 10000 at most")
 	}
 	s.world.AddRule(weights[0].TargetGroup, v.RuleOptions, weights)
-	s.checker.ruleChangedByOwner()
+	s.checker.ruleChangedByOwner(weights)
 	return nil
 }
 

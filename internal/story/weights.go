@@ -71,10 +71,12 @@ func (c *checker) describeRules() map[*sim.Rule]string {
 	return rules
 }
 
-func (c *checker) ruleChangedByOwner() {
+func (c *checker) ruleChangedByOwner(weights []sim.Weight) {
 	if c.before != nil {
 		c.ownerActed, c.rulesBefore = true, nil
+		return
 	}
+	c.misrouted = slices.ContainsFunc(weights, func(w sim.Weight) bool { return w.Weight > 0 && len(w.TargetGroup.HealthyInstances()) == 0 })
 }
 
 func (c *checker) checkRulesPutBack() {
