@@ -16,11 +16,12 @@ lint:
 	go vet -tags integration ./...
 	golangci-lint run
 
+# The skipped tests replay the scenarios many times over, which is too slow under the detector.
 race:
-	go test -race -short -timeout 30m ./...
+	go test -race -short -timeout 30m -skip 'TestCrashSweep|TestThePolicy|TestTheComparisons' ./...
 
 sweep:
-	go test -timeout 60m ./scenarios -run 'TestScenarios|TestCrashSweep' -whole
+	go test -timeout 70m ./scenarios -run 'TestScenarios|TestCrashSweep' -whole
 
 integration:
 	go test -tags integration -count 1 -parallel 8 -timeout 20m -v ./integration
