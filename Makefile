@@ -24,7 +24,7 @@ sweep:
 	go test -timeout 70m ./scenarios -run 'TestScenarios|TestCrashSweep' -whole
 
 integration:
-	go test -tags integration -count 1 -parallel 8 -timeout 20m -v ./integration
+	go test -tags integration -count 1 -parallel 8 -timeout 30m -v ./integration/...
 
 bench:
 	go test ./scenarios -run '^$$' -bench . -benchtime 1x

@@ -47,6 +47,9 @@ type grammar struct {
 	Sweep    sweepCommand    `cmd:"" help:"Advance releases that no process runs, and delete kept groups whose time is up."`
 	Destroy  destroyCommand  `cmd:"" help:"Drain and delete all that a service owns."`
 	IAM      iamCommand      `cmd:"" name:"iam" help:"Print the least IAM policy that cutover needs."`
+	rehearsalCommands
+	terraformCommands
+	shippingCommands
 }
 
 type runner interface{ run(*session) error }

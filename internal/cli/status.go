@@ -17,7 +17,10 @@ type onAnyService struct {
 }
 
 type (
-	statusCommand  struct{ onAnyService }
+	statusCommand struct {
+		onAnyService
+		following
+	}
 	historyCommand struct{ onAnyService }
 )
 
@@ -94,6 +97,10 @@ func describeRelease(r *cutover.Release) *releaseEvent {
 }
 
 func (c *statusCommand) run(s *session) error {
+	return c.orShow(s, c.Service, func() error { return c.show(s) })
+}
+
+func (c *statusCommand) show(s *session) error {
 	return c.each(s, func(ctx context.Context, client *cutover.Client, service string) error {
 		status, err := client.Status(ctx, service)
 		if err != nil {

@@ -1,0 +1,29 @@
+package cli
+
+import "github.com/cutover/cutover/internal/command"
+
+type deployCommand struct {
+	command.Deploy
+	team
+	detaching
+	supervision
+}
+
+func (deployCommand) Help() string {
+	return `Running it again is always safe: it goes on with an unfinished release, and does nothing if the version is already live. The first Ctrl-C rolls back; a second, or SIGTERM, leaves the release for "cutover resume".
+
+Examples:
+  cutover deploy web --from web-asg --ami ami-0123456789abcdef0
+  cutover deploy web --launch-template web:7 --yes
+  cutover deploy web --ami ami-0123456789abcdef0 --shift 10,50,100 --bake 5m --compare --keep-old 1h
+  cutover deploy api --launch-template api --capacity 1:2:6 --subnets subnet-0a,subnet-0b --target-groups api`
+}
+
+func (c *deployCommand) run(s *session) error {
+	spec, err := c.Spec()
+	if err != nil {
+		return err
+	}
+	return c.supervise(s, func() error { return c.release(s, c.team, spec) })
+}
+
