@@ -26,4 +26,3 @@ func (c *deployCommand) run(s *session) error {
 	}
 	return c.supervise(s, func() error { return c.release(s, c.team, spec) })
 }
-
