@@ -27,6 +27,8 @@ const (
 	EventShare       EventType = "share"        // Share
 	EventPaused      EventType = "paused"       // Share, Advice
 	EventRollingBack EventType = "rolling_back" // the message is the cause
+	EventDetached    EventType = "detached"     // the stack goes on with the release
+	EventStuck       EventType = "stuck"        // Advice
 	EventFinished    EventType = "finished"     // State, Advice, Evidence
 )
 

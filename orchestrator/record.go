@@ -97,6 +97,15 @@ const (
 	StateAbandoned State = "abandoned"
 )
 
+// Detach says when a command leaves its release to the stack.
+type Detach string
+
+// The moments at which it can.
+const (
+	DetachAtOnce       Detach = "at-once"
+	DetachAfterTraffic Detach = "after-traffic"
+)
+
 // Release is one attempt to go from blue to green, or to remove a service.
 type Release struct {
 	Number int `json:"number"`
@@ -147,6 +156,12 @@ type Release struct {
 	TakenOver time.Time `json:"taken_over,omitzero"`
 	// Reopened is when a person last told a stopped release to go on.
 	Reopened time.Time `json:"reopened,omitzero"`
+	// HandOver, if set, says when the process that began it leaves it to the stack.
+	HandOver Detach `json:"hand_over,omitempty"`
+	// Detached is when that happened.
+	Detached time.Time `json:"detached,omitzero"`
+	// Reported is when a sweep last told the team that it is stuck.
+	Reported time.Time `json:"reported,omitzero"`
 
 	// Work is the steps' own state. The machine saves it and never reads it.
 	Work json.RawMessage `json:"work,omitempty"`
