@@ -19,6 +19,9 @@ type Spec struct {
 	AMI            string    `json:"ami,omitempty"`
 	Capacity       *Capacity `json:"capacity,omitempty"`
 	Subnets        []string  `json:"subnets,omitempty"`
+	// CopyTemplate gives green, and a kept blue, a copy of the launch template
+	// even with no other AMI, so that its owner is free to delete it.
+	CopyTemplate bool `json:"copy_template,omitempty"`
 	// TargetGroups holds names or ARNs.
 	TargetGroups []string `json:"target_groups,omitempty"`
 	// FallbackSubnets, and after them FallbackTypes, are added to green when

@@ -14,21 +14,48 @@ func (r *release) copyName() string { return "cutover-" + r.spec.Service + "-" +
 // copyTemplate makes green a template of its own. A new version of the user's
 // would reach every group that follows $Latest.
 func (r *release) copyTemplate(ctx context.Context) (progress, error) {
-	name := r.copyName()
-	r.Copy.Tried = r.now()
-	err := r.write(ctx, fmt.Sprintf("created launch template %s with %s", name, r.Copy.Image), func(ctx context.Context) (err error) {
-		r.Copy.Ref, err = r.cloud.Templates.CopyTemplate(ctx, cloud.TemplateCopy{
-			Source: r.Source, Name: name, Image: r.Copy.Image, RootDevice: r.Copy.RootDevice,
-			Tags: map[string]string{tagService: r.spec.Service, tagRelease: r.run.Release.ID, tagSource: r.Copy.Origin},
+	return done, r.makeCopy(ctx, r.copyName(), r.Source, r.Copy)
+}
+
+func (r *release) makeCopy(ctx context.Context, name string, source cloud.TemplateRef, c *templateCopy) error {
+	c.Tried = r.now()
+	err := r.write(ctx, fmt.Sprintf("created launch template %s with %s", name, c.Image), func(ctx context.Context) (err error) {
+		c.Ref, err = r.cloud.Templates.CopyTemplate(ctx, cloud.TemplateCopy{
+			Source: source, Name: name, Image: c.Image, RootDevice: c.RootDevice,
+			Tags: map[string]string{tagService: r.spec.Service, tagRelease: r.run.Release.ID, tagSource: c.Origin},
 		})
 		return err
 	})
 	if errors.Is(err, cloud.ErrExists) {
 		var made cloud.Template
 		made, err = r.cloud.Templates.Template(ctx, name, "1")
-		r.Copy.Ref, err = made.Ref, r.tooSoon(r.Copy.Tried, err)
+		c.Ref, err = made.Ref, r.tooSoon(c.Tried, err)
 	}
-	return done, r.tooSoon(r.run.Release.Started, err)
+	return r.tooSoon(r.run.Release.Started, err)
+}
+
+// copyKeptTemplate frees a blue that is to be kept from the user's template,
+// which Terraform deletes as soon as the release has succeeded.
+func (r *release) copyKeptTemplate(ctx context.Context, blue *cloud.Group) error {
+	if !r.spec.CopyTemplate || blue == nil || blue.Template.ID == "" {
+		return nil
+	}
+	running, err := r.cloud.Templates.Template(ctx, blue.Template.ID, blue.Template.Version)
+	if err != nil || ownsTemplate(r.spec.Service, running) {
+		return err
+	}
+	c := &templateCopy{Image: running.Image, Origin: origin(running)}
+	if err := r.makeCopy(ctx, r.copyName()+"-kept", running.Ref, c); err != nil {
+		return err
+	}
+	err = r.write(ctx, "gave "+blue.Name+" that copy of its launch template", func(ctx context.Context) error {
+		return r.cloud.Groups.Update(ctx, blue.Name, cloud.GroupChange{Template: &c.Ref})
+	})
+	// Auto Scaling may not know so new a template yet.
+	if refused(err) && !errors.Is(err, cloud.ErrDenied) && !r.passed(r.deadline(staleFor)) {
+		return errors.New(err.Error())
+	}
+	return err
 }
 
 // deleteCopy undoes copyTemplate.

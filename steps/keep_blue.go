@@ -58,6 +58,11 @@ func (r *release) keepBlue(ctx context.Context) (progress, error) {
 	if waiting, err := r.checkWeightsAgain(ctx, v); err != nil || !waiting.Done {
 		return waiting, err
 	}
+	if err := r.copyKeptTemplate(ctx, v.group(r.Blue)); refused(err) {
+		r.report("%s can launch only as long as its own launch template exists: %v", r.Blue.Name, err)
+	} else if err != nil {
+		return again, err
+	}
 	until := r.now().Add(r.spec.KeepOld)
 	r.noteKept(r.Blue, r.Was, until)
 	r.Forget = without(r.Forget, []string{r.Blue.Name})

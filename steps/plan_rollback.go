@@ -23,7 +23,7 @@ func (p playbook) PlanRollback(ctx context.Context, record *orchestrator.Record,
 	spec.LaunchTemplate, spec.AMI, spec.Force = done.Was.Template, done.Was.Image, true
 	old := made.Spec
 	spec.HealthTimeout, spec.Bake, spec.Settle, spec.Lease, spec.Topics = old.HealthTimeout, old.Bake, old.Settle, old.Lease, old.Topics
-	spec.FallbackSubnets, spec.FallbackTypes = old.FallbackSubnets, old.FallbackTypes
+	spec.FallbackSubnets, spec.FallbackTypes, spec.CopyTemplate = old.FallbackSubnets, old.FallbackTypes, old.CopyTemplate
 	if done.Shift != nil {
 		spec.Shift, spec.TargetGroupPair = []int{100}, old.TargetGroupPair
 	}

@@ -76,7 +76,8 @@ func (p *planner) preflight(ctx context.Context) error {
 	p.judgeBalancers()
 	p.judgeAlarms()
 	p.judgeTraffic()
-	if p.work.Copy != nil {
+	// A copy with the template's own image keeps the snapshot that goes with it.
+	if p.work.Copy != nil && (p.image() != p.source.Image || p.source.Parameter != "") {
 		p.work.Copy.RootDevice = p.facts.image.RootDevice
 	}
 	return ctx.Err()
