@@ -12,7 +12,7 @@ linters:
         orchestrator:
           files: ["**/orchestrator/*.go", "!$test"]
           list-mode: strict
-          allow: [$gostd]
+          allow: [$gostd, github.com/cutover/cutover/internal/timeline]
         cloud:
           files: ["**/cloud/*.go", "!$test"]
           list-mode: strict

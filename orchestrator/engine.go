@@ -69,6 +69,7 @@ type holder struct {
 	stopAt func(Tick) bool
 	checks map[string]*checkRun
 	post   post
+	seen   unsaved
 }
 
 func (e *Engine) holder(service, owner string) *holder {

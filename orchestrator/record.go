@@ -163,6 +163,8 @@ type Release struct {
 	// Reported is when a sweep last told the team that it is stuck.
 	Reported time.Time `json:"reported,omitzero"`
 
+	// Timeline is its course, for reports. It is bounded in size, and may be missing.
+	Timeline json.RawMessage `json:"timeline,omitempty"`
 	// Work is the steps' own state. The machine saves it and never reads it.
 	Work json.RawMessage `json:"work,omitempty"`
 }

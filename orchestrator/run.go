@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"time"
+
+	"github.com/cutover/cutover/internal/timeline"
 )
 
 // Run is a step's handle on the release for the length of one Advance.
@@ -22,6 +24,9 @@ type Run struct {
 	// pending holds events that are true only once the record is saved.
 	pending []Event
 	ended   bool
+	// These are for the timeline.
+	loadedAt string
+	tookOver bool
 }
 
 // oldestLook bounds how long ago a step may have read what it acts on. It
@@ -32,7 +37,7 @@ var errOldLook = errors.New("too much time passed between reading AWS and acting
 
 func (h *holder) newRun(record *Record) *Run {
 	r := &Run{Release: record.Release, holder: h, record: record, lookedAt: h.Clock.Now()}
-	r.saved = r.encode()
+	r.saved, r.loadedAt = r.encode(), timeline.Step(r.Release.Step, r.Release.Undoing)
 	return r
 }
 
@@ -67,9 +72,13 @@ func (r *Run) Write(ctx context.Context, message string, call func(context.Conte
 
 // Show reports what the step saw. Only differences become events.
 func (r *Run) Show(snapshot *Snapshot) {
-	for _, event := range changes(r.holder.lastLook, snapshot) {
+	events := changes(r.holder.lastLook, snapshot)
+	for _, event := range events {
 		event.Step = r.Release.StepName()
 		r.holder.emit(event)
+	}
+	if len(events) > 0 {
+		r.noteLook(snapshot)
 	}
 	r.holder.lastLook = snapshot
 }
@@ -119,10 +128,11 @@ func (r *Run) save(ctx context.Context) error {
 		if !r.Release.moving() {
 			r.record.Lease.Expires = r.Now()
 		}
+		r.writeTimeline()
 		if r.saveErr = r.holder.Store.Save(ctx, r.record); r.saveErr != nil {
 			return r.saveErr
 		}
-		r.saved = r.encode()
+		r.saved, r.holder.seen = r.encode(), unsaved{}
 	}
 	for _, event := range r.pending {
 		r.holder.emit(event)

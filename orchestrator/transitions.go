@@ -14,7 +14,7 @@ import (
 
 func (r *Run) takeOver() {
 	if !r.record.Lease.Quiet {
-		r.Release.TakenOver = r.Now()
+		r.Release.TakenOver, r.tookOver = r.Now(), true
 	}
 	// Time with no holder is not time spent retrying.
 	r.Release.FailingSince = time.Time{}

@@ -22,6 +22,7 @@ func (r *release) bake(ctx context.Context) (progress, error) {
 		return again, r.blame(now.view, err)
 	}
 	checked, err := r.run.Check(ctx, r.passed(until), func(ctx context.Context) (orchestrator.Subject, error) { return r.describeGreen(ctx, now.view) })
+	r.gaugeChecks(checked, err)
 	if err != nil {
 		return again, r.blame(now.view, err)
 	}
@@ -66,7 +67,9 @@ func (r *release) checkAlarms(ctx context.Context) error {
 		return err
 	}
 	for _, name := range r.spec.Alarms {
-		switch state, exists := states[name]; {
+		state, exists := states[name]
+		r.gaugeAlarm(name, state, exists)
+		switch {
 		case !exists:
 			return orchestrator.Fail("someone deleted the alarm %s, so green cannot pass it", name)
 		case state.Firing:

@@ -45,6 +45,7 @@ func (r *release) compareTraffic(ctx context.Context, bakeEnds time.Time) (passe
 			c.Finding, c.Words = newSamples(traffic[""], traffic[s.Blue], traffic[s.Green], began, from, s.Share == 100).judge(r.now())
 		}
 	}
+	r.run.Gauge("comparison", verdicts[c.Finding], c.Words)
 	patience = bakeEnds.Add(metricsLateBy)
 	if r.spec.NoEvidence == orchestrator.NoEvidenceWaits {
 		patience = bakeEnds.Add(max(r.spec.PauseTimeout, metricsLateBy))
