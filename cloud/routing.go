@@ -25,6 +25,8 @@ type TargetGroup struct {
 	// A target that has failed needs Passes checks, Interval apart, on HealthPort.
 	HealthPort, Passes int
 	Interval           time.Duration
+	// Failures is how many checks in a row a healthy target must fail.
+	Failures int
 	// Check is the whole health check, as text to compare.
 	Check string
 	// Cookie is "", or the type of the stickiness to single targets.

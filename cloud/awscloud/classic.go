@@ -41,7 +41,7 @@ func (c classic) asTargetGroup(ctx context.Context, name string) (cloud.TargetGr
 	}
 	if check := described.HealthCheck; check != nil {
 		tg.HealthPort, _ = strconv.Atoi(checkPort.FindString(aws.ToString(check.Target)))
-		tg.Passes, tg.Interval = count(check.HealthyThreshold), time.Duration(count(check.Interval))*time.Second
+		tg.Passes, tg.Failures, tg.Interval = count(check.HealthyThreshold), count(check.UnhealthyThreshold), time.Duration(count(check.Interval))*time.Second
 	}
 	out, err := c.api.DescribeLoadBalancerAttributes(ctx, &elasticloadbalancing.DescribeLoadBalancerAttributesInput{LoadBalancerName: &name})
 	if err != nil || out.LoadBalancerAttributes == nil {

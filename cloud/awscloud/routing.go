@@ -92,6 +92,7 @@ func plainTargetGroup(g elbtypes.TargetGroup, attributes []elbtypes.TargetGroupA
 		Balancer:          strings.Join(g.LoadBalancerArns, ""), // one at most
 		HealthPort:        cmp.Or(healthPort, count(g.Port)),
 		Passes:            count(g.HealthyThresholdCount),
+		Failures:          count(g.UnhealthyThresholdCount),
 		Interval:          time.Duration(count(g.HealthCheckIntervalSeconds)) * time.Second,
 		ARN:               aws.ToString(g.TargetGroupArn),
 		Name:              aws.ToString(g.TargetGroupName),

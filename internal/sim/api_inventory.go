@@ -28,7 +28,7 @@ var inventoryActions = map[string]queryAction{
 			return member(leaf("imageId", id), leaf("imageState", w.Images[id].State), leaf("architecture", w.Images[id].Architecture), leaf("rootDeviceName", "/dev/xvda"))
 		}),
 
-	"DescribeSubnets": lookUp("SubnetId", "InvalidSubnetID.NotFound", "subnet ID", "subnetSet", fixed("subnet-0000000a", "subnet-0000000b", "subnet-0000000c", "subnet-0000000d"),
+	"DescribeSubnets": lookUp("SubnetId", "InvalidSubnetID.NotFound", "subnet ID", "subnetSet", (*World).subnetIDs,
 		func(w *World, id string) *node {
 			s := w.Subnet(id)
 			return member(leaf("subnetId", id), leaf("availabilityZone", s.Zone), leaf("vpcId", vpc), leaf("cidrBlock", s.Range), leaf("availableIpAddressCount", w.freeAddresses(s)))
@@ -46,16 +46,16 @@ var inventoryActions = map[string]queryAction{
 	"DescribeKeyPairs": lookUp("KeyName", "InvalidKeyPair.NotFound", "key pair", "keySet", fixed(keyPair),
 		func(_ *World, name string) *node { return member(leaf("keyName", name)) }),
 
-	"DescribeInstanceTypes": lookUp("InstanceType", "InvalidInstanceType", "instance type", "instanceTypeSet", fixed(sortedKeys(instanceTypes)...),
-		func(_ *World, name string) *node {
-			return member(leaf("instanceType", name), branch("vCpuInfo", leaf("defaultVCpus", instanceTypes[name].vcpus)),
-				branch("processorInfo", branch("supportedArchitectures", textMember(instanceTypes[name].architecture))))
+	"DescribeInstanceTypes": lookUp("InstanceType", "InvalidInstanceType", "instance type", "instanceTypeSet", func(w *World) []string { return sortedKeys(w.Types) },
+		func(w *World, name string) *node {
+			return member(leaf("instanceType", name), branch("vCpuInfo", leaf("defaultVCpus", w.Types[name].VCPUs)),
+				branch("processorInfo", branch("supportedArchitectures", textMember(w.Types[name].Architecture))))
 		}),
 
-	"DescribeInstanceTypeOfferings": func(_ *World, in *node) ([]*node, *fault) {
+	"DescribeInstanceTypeOfferings": func(w *World, in *node) ([]*node, *fault) {
 		offerings := branch("instanceTypeOfferingSet")
 		for _, name := range in.strs("Filter", "1", "Value") {
-			for _, letter := range instanceTypes[name].zones {
+			for _, letter := range w.Types[name].Zones {
 				offerings.children = append(offerings.children, member(leaf("instanceType", name), leaf("location", Region+string(letter))))
 			}
 		}

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 type Inventory struct {
 	Quotas  Quotas
 	Subnets []*Subnet
+	Types   map[string]InstanceType
 	// Full lists the zones, or ZONE/TYPE, that have no capacity.
 	Full []string
 }
@@ -39,27 +41,47 @@ const (
 	keyPair, profile = "operators", "web-server"
 )
 
-type instanceType struct {
-	vcpus               int
-	architecture, zones string
+// InstanceType is a kind of instance.
+type InstanceType struct {
+	VCPUs        int    `name:"vcpus" default:"2"`
+	Architecture string `default:"x86_64"`
+	Zones        string `default:"abcd" help:"The letters of the zones that offer it."`
 }
 
-var instanceTypes = map[string]instanceType{
+var usualTypes = map[string]InstanceType{
 	"t3.micro": {2, "x86_64", "abcd"}, "t3a.micro": {2, "x86_64", "abcd"}, "t4g.micro": {2, "arm64", "abcd"},
 	"m7i.large": {2, "x86_64", "abcd"}, "m7i.xlarge": {4, "x86_64", "abcd"}, "c7i.large": {2, "x86_64", "a"},
 }
 
 func newInventory() Inventory {
-	inventory := Inventory{Quotas: Quotas{Groups: 500, VCPUs: 10000, SpotVCPUs: 10000}}
-	for i, letter := range []string{"a", "b", "c", "d"} {
-		inventory.Subnets = append(inventory.Subnets, &Subnet{ID: "subnet-0000000" + letter, Zone: Region + letter, Range: "10." + "0123"[i:i+1] + ".0.0/16", Addresses: 60000})
+	inventory := Inventory{Quotas: Quotas{Groups: 500, VCPUs: 10000, SpotVCPUs: 10000}, Types: maps.Clone(usualTypes)}
+	for _, letter := range []string{"a", "b", "c", "d"} {
+		inventory.SetSubnet("subnet-0000000"+letter, letter)
 	}
 	return inventory
 }
 
+// SetSubnet puts a subnet in the zone with that letter, and adds it if need be.
+func (i *Inventory) SetSubnet(id, letter string) {
+	subnet := i.Subnet(id)
+	if subnet == nil {
+		subnet = &Subnet{ID: id, Range: fmt.Sprintf("10.%d.0.0/16", len(i.Subnets)%256), Addresses: 60000}
+		i.Subnets = append(i.Subnets, subnet)
+	}
+	subnet.Zone = Region + letter
+}
+
 // Subnet returns the one with that id, or nil.
-func (w *World) Subnet(id string) *Subnet {
-	return find(w.Subnets, func(s *Subnet) bool { return s.ID == id })
+func (i *Inventory) Subnet(id string) *Subnet {
+	return find(i.Subnets, func(s *Subnet) bool { return s.ID == id })
+}
+
+func (w *World) subnetIDs() []string {
+	var ids []string
+	for _, subnet := range w.Subnets {
+		ids = append(ids, subnet.ID)
+	}
+	return ids
 }
 
 // Placement returns the ids of the group's subnets, and its own instance types.

@@ -101,10 +101,10 @@ func (w *World) launch(g *Group) {
 
 // obstacle is why a launch fails, in AWS's words, or "".
 func (w *World) obstacle(g *Group, image *Image, at place) string {
-	zone, kind, used, limit := at.subnet.Zone, instanceTypes[at.instanceType], 0, w.Quotas.VCPUs
+	zone, kind, used, limit := at.subnet.Zone, w.Types[at.instanceType], 0, w.Quotas.VCPUs
 	for _, instance := range w.running() {
 		if instance.spot == at.spot {
-			used += instanceTypes[instance.instanceType].vcpus
+			used += w.Types[instance.instanceType].VCPUs
 		}
 	}
 	switch {
@@ -112,13 +112,13 @@ func (w *World) obstacle(g *Group, image *Image, at place) string {
 		return fmt.Sprintf("The specified launch template, with template ID %s, does not exist.", g.Template.ID)
 	case image == nil:
 		return fmt.Sprintf("The AMI ID %s does not exist.", w.LaunchesImage(g))
-	case image.Architecture != kind.architecture:
-		return fmt.Sprintf("The architecture '%s' of the specified instance type does not match the architecture '%s' of the specified AMI.", kind.architecture, image.Architecture)
-	case at.spot && used+kind.vcpus > w.Quotas.SpotVCPUs:
+	case image.Architecture != kind.Architecture:
+		return fmt.Sprintf("The architecture '%s' of the specified instance type does not match the architecture '%s' of the specified AMI.", kind.Architecture, image.Architecture)
+	case at.spot && used+kind.VCPUs > w.Quotas.SpotVCPUs:
 		return "Max spot instance count exceeded."
-	case !at.spot && used+kind.vcpus > limit:
+	case !at.spot && used+kind.VCPUs > limit:
 		return fmt.Sprintf("You have requested more vCPU capacity than your current vCPU limit of %d allows for the instance bucket that the specified instance type belongs to.", limit)
-	case !strings.Contains(kind.zones, strings.TrimPrefix(zone, Region)):
+	case !strings.Contains(kind.Zones, strings.TrimPrefix(zone, Region)):
 		return fmt.Sprintf("Your requested instance type (%s) is not supported in your requested Availability Zone (%s).", at.instanceType, zone)
 	case slices.Contains(w.Full, zone), slices.Contains(w.Full, zone+"/"+at.instanceType):
 		return fmt.Sprintf("We currently do not have sufficient %s capacity in the Availability Zone you requested (%s).", at.instanceType, zone)

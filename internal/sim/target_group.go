@@ -38,6 +38,7 @@ type TargetGroup struct {
 	Cookie             string            `default:"" enum:",lb_cookie,app_cookie" help:"Stickiness to single targets."`
 	Tags               map[string]string `kong:"-"`
 	NoListener         bool              `help:"No rule forwards to it, so nothing is checked or sent."`
+	NoRule             bool              `help:"It gets a balancer, whose rules are left to later lines."`
 	Rate               int               `default:"10" help:"Requests a second, once it has had a healthy target."`
 	Lasting            time.Duration     `default:"2s" help:"How long each request takes."`
 
@@ -68,7 +69,9 @@ func (w *World) AddTargetGroup(tg TargetGroup) *TargetGroup {
 		tg.balancer = host.balancer
 	} else if !tg.NoListener {
 		tg.balancer = &balancer{name: tg.Name, kind: tg.Kind, minutes: map[int64]*minute{}}
-		w.AddRule(&tg, RuleOptions{Port: 80, Rate: tg.Rate}, []Weight{{&tg, 1}})
+		if !tg.NoRule {
+			w.AddRule(&tg, RuleOptions{Port: 80, Rate: tg.Rate}, []Weight{{&tg, 1}})
+		}
 	}
 	return &tg
 }

@@ -87,6 +87,8 @@ type grammar struct {
 	Stop           stop           `cmd:""`
 	Kill           kill           `cmd:""`
 
+	rehearsalLines
+
 	Expect expectations `cmd:""`
 }
 

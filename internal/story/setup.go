@@ -61,10 +61,14 @@ type setAddresses struct {
 func (v *setAddresses) act(s *stage) error {
 	subnet := s.world.Subnet(v.Subnet)
 	if subnet == nil {
-		return errors.New("the subnets are subnet-0000000a to subnet-0000000d")
+		return noSubnet(v.Subnet)
 	}
 	subnet.Addresses = v.Count
 	return nil
+}
+
+func noSubnet(id string) error {
+	return fmt.Errorf("%s is none of subnet-0000000a to subnet-0000000d, and no subnet line before this one makes it", id)
 }
 
 type fillZones struct {
@@ -128,6 +132,7 @@ type addGroup struct {
 	ExtraTags           int
 	LaunchHook          time.Duration
 	TerminationHook     time.Duration
+	HooksContinue       bool
 	Suspended           []string
 	WarmPool            bool
 	Metrics             []string
@@ -174,10 +179,10 @@ func (v *addGroup) act(s *stage) error {
 		g.Tags[fmt.Sprintf("extra-%02d", i)] = sim.Tag{Value: "x"}
 	}
 	if v.LaunchHook > 0 {
-		g.Hooks = append(g.Hooks, sim.Hook{Name: "warm-up", OnLaunch: true, Timeout: v.LaunchHook})
+		g.Hooks = append(g.Hooks, sim.Hook{Name: "warm-up", OnLaunch: true, Timeout: v.LaunchHook, Continues: v.HooksContinue})
 	}
 	if v.TerminationHook > 0 {
-		g.Hooks = append(g.Hooks, sim.Hook{Name: "finish-work", Timeout: v.TerminationHook,
+		g.Hooks = append(g.Hooks, sim.Hook{Name: "finish-work", Timeout: v.TerminationHook, Continues: v.HooksContinue,
 			Target: "arn:aws:sqs:" + sim.Region + ":" + sim.Account + ":hooks", Role: "arn:aws:iam::" + sim.Account + ":role/hooks", Metadata: "token=" + sim.ConsoleSecret})
 	}
 	var targetGroups []*sim.TargetGroup
@@ -190,7 +195,7 @@ func (v *addGroup) act(s *stage) error {
 	}
 	for id := range strings.SplitSeq(cmp.Or(v.Set["VPCZoneIdentifier"], "subnet-0000000a"), ",") {
 		if s.world.Subnet(id) == nil {
-			return fmt.Errorf("%s is none of subnet-0000000a to subnet-0000000d", id)
+			return noSubnet(id)
 		}
 	}
 	s.world.AddGroup(g, v.Set, targetGroups...)
