@@ -18,6 +18,9 @@ type Clock interface {
 	Go(f func()) (wait func())
 }
 
+// SystemClock returns the Clock that an Engine has by default.
+func SystemClock() Clock { return systemClock{} }
+
 type systemClock struct{}
 
 func (systemClock) Now() time.Time { return time.Now().UTC() }

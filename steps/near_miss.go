@@ -5,9 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
-
 	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/internal/nearest"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -34,16 +33,4 @@ func (p playbook) missing(ctx context.Context, kind cloud.Resource, names []stri
 	return orchestrator.Refuse("%s", strings.Join(faults, nextFinding))
 }
 
-// didYouMean is a sentence with a space before it, or "".
-func didYouMean(name string, known []string) string {
-	nearest, least := "", min(2+len(name)/12, len(name)-1)+1
-	for _, candidate := range union(known) {
-		if distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate)); distance < least && candidate != name {
-			nearest, least = candidate, distance
-		}
-	}
-	if nearest == "" {
-		return ""
-	}
-	return fmt.Sprintf(" Did you mean %s?", nearest)
-}
+func didYouMean(name string, known []string) string { return nearest.Hint(name, known) }

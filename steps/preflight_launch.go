@@ -48,7 +48,7 @@ func (p *planner) launchChecks() []check {
 	inventory, f := p.cloud.Inventory, &p.facts
 	checks := []check{{"the limit on groups", func(ctx context.Context) error {
 		used, limit, err := inventory.GroupLimit(ctx)
-		if limit > 0 && used >= limit {
+		if limit > 0 && used >= limit && p.keeper() == nil {
 			return orchestrator.Refuse("the region has %d of the %d groups that it may have, and green needs one more: delete one, or raise the quota", used, limit)
 		}
 		return err
@@ -163,6 +163,10 @@ func (p *planner) judgeTypes() {
 
 // judgeRoom refuses only when even the smallest way to launch green cannot fit.
 func (p *planner) judgeRoom() {
+	if keeper := p.keeper(); keeper != nil {
+		keeper.Keep(p.roomNeeded())
+		return
+	}
 	mix, pooled := p.mix(), 0
 	if p.blue != nil {
 		pooled = p.blue.Pooled

@@ -40,7 +40,7 @@ func Configure(config aws.Config) aws.Config {
 		return next.HandleInitialize(ctx, in)
 	})
 	config.APIOptions = append(slices.Clone(config.APIOptions), func(stack *middleware.Stack) error {
-		return stack.Initialize.Add(limit, middleware.Before)
+		return stack.Initialize.Add(limit, middleware.After) // so that a wait for a rate limiter does not count
 	})
 	return config
 }
@@ -86,19 +86,29 @@ func Explain(err error, doing string, args ...any) error {
 	return explained
 }
 
+// Throttled reports whether AWS refused a call for coming too soon.
+func Throttled(err error) bool {
+	api, answered := errors.AsType[smithy.APIError](err)
+	return answered && throttles(api.ErrorCode())
+}
+
+func throttles(code string) bool {
+	_, known := retry.DefaultThrottleErrorCodes[code]
+	return known || code == "RateExceeded" || code == "TooManyRequestsException"
+}
+
 func worthRepeating(status int) bool {
 	return status >= http.StatusInternalServerError || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
 }
 
 func kind(code, message string) error {
-	_, throttled := retry.DefaultThrottleErrorCodes[code]
 	says := func(texts ...string) bool {
 		return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(strings.ToLower(message), text) })
 	}
 	is := func(codes ...string) bool { return slices.Contains(codes, code) }
 	switch {
 	// Expired credentials may be renewed, and say nothing about the release.
-	case throttled, is("RateExceeded", "RequestTimeout", "RequestExpired", "TooManyRequestsException", "ExpiredToken", "ExpiredTokenException"):
+	case throttles(code), is("RequestTimeout", "RequestExpired", "ExpiredToken", "ExpiredTokenException"):
 		return cloud.ErrUnavailable
 	case is("ResourceInUse", "ScalingActivityInProgress", "ResourceContention", "InstanceRefreshInProgress"),
 		// A role or profile that was made a moment ago.

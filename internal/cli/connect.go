@@ -4,13 +4,9 @@ import (
 	"cmp"
 	"context"
 	"regexp"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/aws/aws-sdk-go-v2/config"
-	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
-	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go/logging"
 
 	"github.com/cutover/cutover/internal/awscall"
@@ -30,7 +26,7 @@ func (g Globals) connect(ctx context.Context) (aws.Config, error) {
 	}
 	cfg, err := config.LoadDefaultConfig(ctx, config.WithRegion(cmp.Or(g.Region, g.plannedRegion)), config.WithSharedConfigProfile(g.Profile), config.WithLogger(logging.Nop{}),
 		// Renewed early, so that no call is signed with credentials about to expire.
-		config.WithCredentialsCacheOptions(renewEarly))
+		config.WithCredentialsCacheOptions(awscall.RenewEarly))
 	switch {
 	case err != nil:
 		return cfg, orchestrator.Refuse("could not load the AWS configuration: %w\nCheck --profile, AWS_PROFILE and the shared configuration files", err)
@@ -43,7 +39,7 @@ func (g Globals) connect(ctx context.Context) (aws.Config, error) {
 		return cfg, orchestrator.Refuse("found no usable AWS credentials: %w\nLog in, give --profile, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY", err)
 	}
 	if g.AssumeRole != "" {
-		if cfg.Credentials, err = g.assumeRole(ctx, cfg); err != nil {
+		if cfg.Credentials, err = awscall.AssumeRole(ctx, cfg, g.AssumeRole, g.Account); err != nil {
 			return cfg, orchestrator.Refuse("%w", err)
 		}
 	}
@@ -54,7 +50,7 @@ func (g Globals) connect(ctx context.Context) (aws.Config, error) {
 	if account == "" {
 		return cfg, nil
 	}
-	caller, err := whoAmI(ctx, cfg)
+	caller, err := awscall.WhoAmI(ctx, cfg)
 	switch {
 	case err != nil:
 		return cfg, orchestrator.Refuse("%w", err)
@@ -62,29 +58,4 @@ func (g Globals) connect(ctx context.Context) (aws.Config, error) {
 		return cfg, orchestrator.Refuse("the credentials are for account %s, and %s says %s: check --profile and --assume-role", caller.AccountID, namedBy, account)
 	}
 	return cfg, nil
-}
-
-func renewEarly(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = time.Minute }
-
-func (g Globals) assumeRole(ctx context.Context, cfg aws.Config) (aws.CredentialsProvider, error) {
-	role := g.AssumeRole
-	if !arn.IsARN(role) {
-		caller, err := whoAmI(ctx, cfg)
-		if err != nil {
-			return nil, err
-		}
-		role = arn.ARN{Partition: caller.Partition, Service: "iam", AccountID: cmp.Or(g.Account, caller.AccountID), Resource: "role/" + role}.String()
-	}
-	assumed := aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(awscall.Configure(cfg)), role,
-		func(o *stscreds.AssumeRoleOptions) { o.RoleSessionName = "cutover" }), renewEarly)
-	_, err := assumed.Retrieve(ctx)
-	return assumed, awscall.Explain(err, "assume role %s", role)
-}
-
-func whoAmI(ctx context.Context, cfg aws.Config) (arn.ARN, error) {
-	out, err := sts.NewFromConfig(awscall.Configure(cfg)).GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
-	if err != nil {
-		return arn.ARN{}, awscall.Explain(err, "find out which account the credentials are for")
-	}
-	return arn.Parse(aws.ToString(out.Arn))
 }
