@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -93,7 +94,12 @@ func (e *environment) resolve(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (a
 	}
 	*e = append(*e, flag.Name)
 	if flag.Tag.Sep == -1 && flag.IsSlice() {
-		return []any{value}, nil
+		// One that can be repeated takes a JSON list, since its values may have commas.
+		var several []any
+		if json.Unmarshal([]byte(value), &several) != nil || several == nil {
+			several = []any{value}
+		}
+		return several, nil
 	}
 	return value, nil
 }

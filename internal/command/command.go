@@ -23,6 +23,7 @@ type Settings struct {
 	From            string        `placeholder:"GROUP" help:"The group to take over. Ignored once the service has a live group."`
 	LaunchTemplate  string        `placeholder:"NAME|ID[:VERSION]" help:"What the new group runs; without a version, the latest. Default: what the old one runs."`
 	AMI             string        `name:"ami" placeholder:"ID" help:"Run that template with this image. Your template is copied, never changed."`
+	CopyTemplate    bool          `help:"Run a copy of the launch template even without --ami, so that its owner is free to delete it."`
 	Capacity        string        `placeholder:"MIN:DESIRED:MAX" help:"The group's size. Needed only for a service's first group."`
 	Subnets         []string      `placeholder:"ID" help:"The group's subnets. Needed only for a service's first group."`
 	TargetGroups    []string      `placeholder:"NAME|ARN" help:"The group's target groups. Needed only for a service's first group."`
@@ -57,7 +58,7 @@ func (d *Deploy) Spec() (cutover.Spec, error) {
 	spec := cutover.Spec{
 		Service: d.Service, From: strings.TrimSpace(d.From), LaunchTemplate: strings.TrimSpace(d.LaunchTemplate), AMI: strings.TrimSpace(d.AMI),
 		Subnets: tidy(d.Subnets), TargetGroups: tidy(d.TargetGroups), FallbackSubnets: tidy(d.FallbackSubnets), FallbackTypes: tidy(d.FallbackTypes),
-		HealthTimeout: d.HealthTimeout, Bake: d.Bake, Settle: d.Settle, Lease: d.Lease, Force: d.Force,
+		HealthTimeout: d.HealthTimeout, Bake: d.Bake, Settle: d.Settle, Lease: d.Lease, Force: d.Force, CopyTemplate: d.CopyTemplate,
 		Shift: d.Shift, TargetGroupPair: tidy(d.TargetGroupPair), TestHeader: strings.TrimSpace(d.TestHeader), KeepOld: d.KeepOld, Topics: tidy(d.SNS),
 		Gates: orchestrator.Gates{
 			Alarms: d.Alarm, Checks: d.Check, CheckTimeout: d.CheckTimeout, Compare: d.Compare, NoEvidence: orchestrator.NoEvidence(d.NoEvidence),
