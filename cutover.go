@@ -12,6 +12,7 @@ import (
 
 	"github.com/cutover/cutover/cloud/awscloud"
 	"github.com/cutover/cutover/internal/probe"
+	"github.com/cutover/cutover/internal/stack"
 	"github.com/cutover/cutover/notify"
 	"github.com/cutover/cutover/orchestrator"
 	"github.com/cutover/cutover/steps"
@@ -21,7 +22,7 @@ import (
 // The types that most programs need, from package orchestrator.
 type (
 	// Client has Deploy, Plan, Apply, Resume, Abort, Promote, Rollback, Destroy,
-	// Sweep, Status, History and Advance.
+	// Sweep, Status, Follow, History and Advance.
 	Client = orchestrator.Engine
 	// Spec is what to release.
 	Spec = orchestrator.Spec
@@ -62,6 +63,8 @@ type Options struct {
 	RunCheck func(ctx context.Context, check string, subject orchestrator.Subject) error
 	// Receivers are told how each release goes, beside its Spec's Topics.
 	Receivers []orchestrator.Receiver
+	// Detach has Deploy return early, and leave the release to the installed stack.
+	Detach orchestrator.Detach
 	// Clock replaces the system's.
 	Clock orchestrator.Clock
 }
@@ -71,7 +74,12 @@ func New(config aws.Config, options Options) *Client {
 	if options.RunCheck == nil {
 		options.RunCheck = probe.Run
 	}
+	table := cmp.Or(options.Table, "cutover")
+	account, link := awscloud.New(config), stack.NewLink(config, table, options.Clock)
+	account.Stack = link
 	return orchestrator.New(orchestrator.Config{
+		Detach:   options.Detach,
+		Stack:    link,
 		Checks:   options.Checks,
 		RunCheck: options.RunCheck,
 		Receivers: func(spec Spec) []orchestrator.Receiver {
@@ -81,8 +89,8 @@ func New(config aws.Config, options Options) *Client {
 			}
 			return receivers
 		},
-		Store:     store.NewDynamoDB(config, cmp.Or(options.Table, "cutover")),
-		Playbook:  steps.New(awscloud.New(config)),
+		Store:     store.NewDynamoDB(config, table),
+		Playbook:  steps.New(account),
 		Clock:     options.Clock,
 		OnEvent:   options.OnEvent,
 		Confirm:   options.Confirm,

@@ -20,6 +20,9 @@ type Cloud struct {
 	Inventory Inventory
 	Listeners Listeners
 	Monitor   Monitor
+	// Stack may be nil, which counts as not installed. Lifecycle is needed with it.
+	Stack     Stack
+	Lifecycle Lifecycle
 }
 
 // Groups reads, makes and changes Auto Scaling groups.

@@ -131,6 +131,8 @@ type NewGroup struct {
 	Tags []Tag
 	// Grace is the health check grace period of a first group.
 	Grace time.Duration
+	// Hooked gives it LaunchHook and TerminationHook.
+	Hooked bool
 }
 
 // AWS's limits on a group's tags.

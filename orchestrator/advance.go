@@ -14,7 +14,7 @@ type Tick struct {
 	// After is how long to wait before the next Advance.
 	After time.Duration
 
-	heldElsewhere bool
+	heldElsewhere, moved bool
 }
 
 // Advance loads a service's record, does one bounded piece of its release,
@@ -44,15 +44,21 @@ func (h *holder) advance(ctx context.Context, record *Record) (Tick, error) {
 		return Tick{Release: release}, err
 	}
 	h.number = release.Number
+	if h.inStack() && record.Lease.Owner == h.owner && record.Request.is(actionYield) {
+		return Tick{Release: release, heldElsewhere: true}, h.yield(ctx, record)
+	}
 	run := h.newRun(record)
-	var after time.Duration
+	if record.Request.is(actionYield) {
+		record.Request = nil // whoever it was meant for has gone
+	}
+	var progress Progress
 	switch {
 	case record.Lease.Owner != h.owner:
 		run.takeOver()
 	case record.Request != nil:
 		run.obey()
 	default:
-		after = run.work(ctx)
+		progress = run.work(ctx)
 	}
 	if err := ctx.Err(); err != nil {
 		return Tick{Release: release}, err
@@ -60,7 +66,7 @@ func (h *holder) advance(ctx context.Context, record *Record) (Tick, error) {
 	if err := run.save(ctx); err != nil {
 		return Tick{Release: release}, err
 	}
-	return Tick{Release: release, Done: !release.moving(), After: min(after, release.Spec.Lease/2)}, nil
+	return Tick{Release: release, Done: !release.moving(), After: min(progress.After, release.Spec.Lease/2), moved: progress.Moved}, nil
 }
 
 // checkSteps refuses a release that a newer build planned.
@@ -79,7 +85,7 @@ func (h *holder) checkSteps(release *Release) error {
 }
 
 // work calls the current step, or its undo, once.
-func (r *Run) work(ctx context.Context) time.Duration {
+func (r *Run) work(ctx context.Context) Progress {
 	step, _ := r.holder.Playbook.Step(r.Release.StepName())
 	act := step.Do
 	if r.Release.Undoing {
@@ -87,28 +93,28 @@ func (r *Run) work(ctx context.Context) time.Duration {
 	}
 	if act == nil {
 		r.stepBack()
-		return 0
+		return Progress{}
 	}
 	progress, err := act(ctx, r)
 	if r.saveErr != nil || ctx.Err() != nil {
-		return 0
+		return Progress{}
 	}
 	if err == nil && progress.Done && r.lookIsOld() {
 		err = errOldLook
 	}
 	if err != nil {
-		return r.handle(err)
+		return Progress{After: r.handle(r.doubtRefusal(err))}
 	}
 	r.Release.FailingSince, r.holder.lastRetry = time.Time{}, ""
 	switch {
 	case !progress.Done:
-		return progress.After
+		return progress
 	case r.Release.Undoing:
 		r.stepBack()
 	default:
 		r.stepForward()
 	}
-	return 0
+	return Progress{}
 }
 
 func (r *Run) handle(err error) time.Duration {

@@ -11,7 +11,8 @@ var errInterrupted = Refuse("interrupted; nothing was changed")
 
 // Deploy releases spec and returns when the release has reached an ending.
 // It is always safe to repeat: see the package's errors for the endings. The
-// release is nil when none was needed or none began.
+// release is nil when none was needed or none began, and unfinished with no
+// error when it was left to the stack.
 func (e *Engine) Deploy(ctx context.Context, spec Spec) (*Release, error) {
 	spec, err := spec.prepared()
 	if err != nil {
@@ -19,13 +20,22 @@ func (e *Engine) Deploy(ctx context.Context, spec Spec) (*Release, error) {
 	}
 	h := e.holder(spec.Service, token())
 	h.Checks = slices.Concat(h.Checks, spec.Checks)
-	record, err := h.loadUnheld(ctx)
+	if err := h.checkDetach(ctx, spec); err != nil {
+		return nil, err
+	}
+	record, err := h.load(ctx)
+	if err == nil {
+		err = h.checkNotDetached(ctx, record, spec)
+	}
+	if err == nil {
+		record, err = h.unheld(ctx, record)
+	}
 	if err != nil {
 		return nil, err
 	}
 	if record.Release.Unfinished() && !record.Release.onlyDeletes() {
 		release, answered, err := h.settleEarlier(ctx, record.Release, spec)
-		if err != nil {
+		if err != nil || release.moving() {
 			return release, err
 		}
 		if answered {
@@ -39,6 +49,7 @@ func (e *Engine) Deploy(ctx context.Context, spec Spec) (*Release, error) {
 			return nil, busy(record)
 		}
 	}
+	h.leaves = h.Detach
 	return h.planAndRun(ctx, record, &spec, "Deploy "+spec.Service+"?", func() (*Draft, error) {
 		return h.Playbook.Plan(ctx, record, spec, h.Clock)
 	})
@@ -56,9 +67,11 @@ func (h *holder) settleEarlier(ctx context.Context, earlier *Release, spec Spec)
 	case earlier.replaceable() && (!same || spec.Force):
 		return earlier, false, nil
 	case same:
-		way, question = forward, "Go on with it?"
+		way, question, h.leaves = forward, "Go on with it?", h.Detach
 	case earlier.committed():
 		question = "Finish it first?"
+	case earlier.HandOver == DetachAfterTraffic && earlier.moving():
+		way, question = asItWas, "Finish it first?" // its deploy has returned 0
 	}
 	if err := h.confirm(ctx, describeUnfinished(earlier)+" "+question); err != nil {
 		return nil, false, err
@@ -115,7 +128,7 @@ func (h *holder) resume(ctx context.Context, record *Record) (release *Release, 
 // checkStillServing keeps an old success from being reported as a present one.
 func (h *holder) checkStillServing(ctx context.Context, record *Record) error {
 	release := record.Release
-	if release.State != StateSucceeded || release.Plan.Kind == KindDestroy {
+	if release.State != StateSucceeded || release.Plan.Kind == KindDestroy || release.Plan.Reason != "" {
 		return nil
 	}
 	snapshot, err := read(ctx, h, func() (*Snapshot, error) { return h.Playbook.Inspect(ctx, record) })
@@ -135,14 +148,12 @@ func (h *holder) checkStillServing(ctx context.Context, record *Record) error {
 // live holder does the work; if there is none, Abort does.
 func (e *Engine) Abort(ctx context.Context, service string) (*Release, error) {
 	h := e.holder(service, token())
-	record, err := h.loadChecked(ctx)
+	record, err := h.loadReleased(ctx)
 	if err != nil {
 		return nil, err
 	}
 	release := record.Release
 	switch {
-	case release == nil:
-		return nil, noReleases(service)
 	case release.Unfinished() && !release.abortable():
 		return release, Refuse("%s is past the point of no return: let it finish, or finish it with `cutover resume %s`", release.label(), service)
 	case release.Unfinished():
@@ -233,24 +244,6 @@ func (h *holder) confirm(ctx context.Context, question string) error {
 	return nil
 }
 
-func (h *holder) loadChecked(ctx context.Context) (*Record, error) {
-	if err := checkService(h.service); err != nil {
-		return nil, err
-	}
-	return h.load(ctx)
-}
-
-func (h *holder) loadUnheld(ctx context.Context) (*Record, error) {
-	record, err := h.loadChecked(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if !record.Release.moving() {
-		return record, nil
-	}
-	return h.awaitLease(ctx, record)
-}
-
 // finish reports an ending, as an event and as the command's result.
 func (h *holder) finish(release *Release) (*Release, error) {
 	event := finished(release)
@@ -264,6 +257,13 @@ func (h *holder) finish(release *Release) (*Release, error) {
 	default:
 		return release, nil
 	}
+}
+
+// Ending is the release's last event, for a program that calls Advance itself.
+func (r *Release) Ending(now time.Time) Event {
+	event := finished(r)
+	event.Time, event.Service, event.Release = now, r.Spec.Service, r.Number
+	return event
 }
 
 func finished(release *Release) Event {

@@ -19,7 +19,7 @@ func (h *holder) persist(ctx context.Context, patience time.Duration, call func(
 	for {
 		err := call()
 		var v *verdict
-		if err == nil || ctx.Err() != nil || errors.As(err, &v) || permanent(err) || h.since(began) >= patience {
+		if err == nil || ctx.Err() != nil || errors.As(err, &v) || permanent(err) || h.since(began) >= patience || h.inStack() {
 			return err
 		}
 		wait := backoff(h.since(began))
@@ -53,10 +53,6 @@ func read[T any](ctx context.Context, h *holder, call func() (T, error)) (value 
 	return value, err
 }
 
-func (h *holder) load(ctx context.Context) (*Record, error) {
-	return read(ctx, h, func() (*Record, error) { return h.Store.Load(ctx, h.service) })
-}
-
 // withRelease calls act on a fresh copy of the record, as long as the record
 // is still about this release.
 func (h *holder) withRelease(ctx context.Context, release *Release, act func(*Record) error) error {
@@ -66,7 +62,7 @@ func (h *holder) withRelease(ctx context.Context, release *Release, act func(*Re
 		case err != nil:
 			return err
 		case record.Release == nil:
-			return judge(ErrNeedsPerson, "the record of %s was deleted while it ran: see what exists with `cutover status %s`", release.label(), h.service)
+			return recordDeleted(release)
 		case record.Release.ID != release.ID:
 			return judge(ErrBusy, "another process finished %s and began the next: see `cutover history %s`", release.label(), h.service)
 		}
@@ -91,7 +87,7 @@ func (h *holder) drive(ctx context.Context, release *Release, follow bool) (*Rel
 				h.say(EventNotice, "interrupted; a second Ctrl-C stops at once and leaves the release for `cutover resume %s`", h.service)
 			}
 			tick, err = h.advance(ctx, record)
-			if follow && errors.Is(err, ErrBusy) {
+			if (follow || record.Lease.Stack && !h.inStack()) && errors.Is(err, ErrBusy) {
 				h.sayOnce(EventWaiting, fmt.Sprintf("waiting for %s to obey, or for its lease to run out", record.Lease.Process))
 				tick.After, err = time.Second, nil
 			}
@@ -99,6 +95,9 @@ func (h *holder) drive(ctx context.Context, release *Release, follow bool) (*Rel
 		})
 		if err == nil {
 			if release = tick.Release; tick.Done {
+				return release, nil
+			}
+			if h.timeToLeave(tick) && h.leave(ctx, release) {
 				return release, nil
 			}
 			if h.stopAt != nil && h.stopAt(tick) {
@@ -127,7 +126,7 @@ func (h *holder) suspend(ctx context.Context, release *Release, err error) error
 }
 
 func (h *holder) requestAbort(ctx context.Context, record *Record, reason string) error {
-	if !record.Release.moving() || record.Release.Undoing || record.Request != nil && record.Request.Action == actionAbort {
+	if !record.Release.moving() || record.Release.Undoing || record.Request.is(actionAbort) {
 		return nil
 	}
 	record.Request = &Request{Action: actionAbort, Reason: reason}
@@ -194,7 +193,7 @@ const (
 // pickUp drives a release that some earlier command began.
 func (h *holder) pickUp(ctx context.Context, release *Release, way direction, abortReason string, follow bool) (*Release, error) {
 	err := h.withRelease(ctx, release, func(record *Record) error {
-		if h.lockedOut(record) && !follow {
+		if h.lockedOut(record) && !follow && !record.Lease.Stack {
 			return busy(record)
 		}
 		parked := record.Release.Unfinished() && !record.Release.moving()

@@ -29,6 +29,12 @@ type Config struct {
 	RunCheck func(ctx context.Context, check string, subject Subject) error
 	// Receivers returns those who are told how a release goes.
 	Receivers func(Spec) []Receiver
+	// Detach, if set, has Deploy leave its release to Stack.
+	Detach Detach
+	Stack  Stack
+	// Execution is set inside the stack, and names the lease's owner for Advance.
+	// Such an Engine never sleeps, and gives way to any command.
+	Execution string
 }
 
 // Engine runs releases. It is safe for concurrent use.
@@ -44,6 +50,9 @@ type Engine struct {
 func New(config Config) *Engine {
 	if config.Clock == nil {
 		config.Clock = systemClock{}
+	}
+	if config.Execution != "" {
+		return &Engine{config: config, owner: config.Execution, process: "the stack (" + config.Execution + ")"}
 	}
 	host, _ := os.Hostname() // only a hint for whoever finds the service busy
 	return &Engine{config: config, owner: token(), process: fmt.Sprintf("%s (pid %d)", host, os.Getpid())}
@@ -65,6 +74,8 @@ type holder struct {
 	lastReads map[string]time.Time
 	lastRetry string
 	abortSent bool
+	// leaves is Detach, while the release that was asked for is being run.
+	leaves Detach
 	// stopAt, if set, ends a drive early and hands the lease back.
 	stopAt func(Tick) bool
 	checks map[string]*checkRun
@@ -97,6 +108,8 @@ func (h *holder) sayOnce(kind EventType, message string) {
 }
 
 func (h *holder) since(t time.Time) time.Duration { return h.Clock.Now().Sub(t) }
+
+func (h *holder) inStack() bool { return h.Execution != "" }
 
 func (h *holder) interrupted() bool {
 	select {

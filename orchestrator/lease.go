@@ -14,14 +14,21 @@ type Lease struct {
 	Expires time.Time `json:"expires"`
 	// Quiet says that it was handed back with no write on its way.
 	Quiet bool `json:"quiet,omitempty"`
+	// Stack says that the owner is the stack, and Yielded that it has given way to a command.
+	Stack   bool `json:"stack,omitempty"`
+	Yielded bool `json:"yielded,omitempty"`
 }
 
 func (h *holder) lockedOut(record *Record) bool {
-	return record.Lease.Owner != h.owner && h.Clock.Now().Before(record.Lease.Expires)
+	until := record.Lease.Expires
+	if record.Lease.Yielded && h.inStack() {
+		until = until.Add(yieldFor)
+	}
+	return record.Lease.Owner != h.owner && h.Clock.Now().Before(until)
 }
 
 func (h *holder) renew(record *Record) {
-	record.Lease = Lease{Owner: h.owner, Process: h.process, Expires: h.Clock.Now().Add(record.Release.Spec.Lease)}
+	record.Lease = Lease{Owner: h.owner, Process: h.process, Expires: h.Clock.Now().Add(record.Release.Spec.Lease), Stack: h.inStack()}
 }
 
 func (h *holder) renewalDue(record *Record) bool {
@@ -42,11 +49,14 @@ func busy(record *Record) error {
 // renewed. It returns the record as it is once nobody holds it.
 func (h *holder) awaitLease(ctx context.Context, record *Record) (*Record, error) {
 	first := record.Lease
-	if h.lockedOut(record) {
+	if h.lockedOut(record) && !first.Stack {
 		h.say(EventWaiting, "%s is held by %s; waiting up to %s to see whether that process is alive",
 			record.Release.label(), first.Process, -h.since(first.Expires).Truncate(time.Second)+time.Second)
 	}
 	for h.lockedOut(record) {
+		if record.Lease.Stack {
+			return h.takeFromStack(ctx, record)
+		}
 		if record.Lease.Owner != first.Owner || record.Lease.Expires.After(first.Expires) {
 			return nil, busy(record)
 		}

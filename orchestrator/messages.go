@@ -11,6 +11,10 @@ func noReleases(service string) error {
 	return Refuse("%s has no release on record: check the name, the region and --table; `cutover status` lists the services", service)
 }
 
+func recordDeleted(r *Release) error {
+	return judge(ErrNeedsPerson, "the record of %s was deleted while it ran: see what exists with `cutover status %s`", r.label(), r.Spec.Service)
+}
+
 func planTitle(service string, draft *Draft) string {
 	if draft.Plan.Kind == KindDestroy {
 		return "Plan for the removal of " + service
@@ -67,6 +71,8 @@ func ending(r *Release) string {
 		return fmt.Sprintf("%s needs a person: %s", r.label(), r.Trouble)
 	case r.State == StateRolledBack && r.Plan.Kind == KindRollback:
 		return fmt.Sprintf("%s failed after %s, and was undone: %s stays.\nCause: %s", r.label(), took, r.Plan.Blue, r.Cause)
+	case r.Plan.Reason != "":
+		return fmt.Sprintf("%s is done: %s", r.label(), r.Plan.Reason)
 	case r.Plan.Kind == KindRetire:
 		return fmt.Sprintf("%s is done: %s stays, and what was kept past its time is gone", r.label(), r.Plan.Green)
 	case r.State == StateRolledBack && r.Plan.Blue == "":

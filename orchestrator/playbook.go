@@ -43,6 +43,10 @@ type Plan struct {
 	NoReturn int `json:"no_return"`
 	// NoAbort, if set, indexes an earlier step from which only a failure undoes the release.
 	NoAbort int `json:"no_abort,omitempty"`
+	// Attended counts the first steps, which the stack has no permission for.
+	Attended int `json:"attended,omitempty"`
+	// Reason says, for a clean-up of a group that was never kept, what becomes of it and why.
+	Reason string `json:"reason,omitempty"`
 	// Account is empty when it could not be read.
 	Account     string       `json:"account,omitempty"`
 	Region      string       `json:"region,omitempty"`
@@ -109,4 +113,6 @@ type Step struct {
 type Progress struct {
 	Done  bool
 	After time.Duration
+	// Moved says that green has passed every gate and the traffic is leaving blue.
+	Moved bool
 }

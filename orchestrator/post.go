@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// Receiver is told of a release's started, share, paused and finished events.
+// Receiver is told of a release's started, share, paused, stuck and finished events.
 // It runs beside the release, and its error becomes a notice.
 type Receiver func(context.Context, Event) error
 
@@ -22,7 +22,8 @@ type post struct {
 }
 
 func (h *holder) tell(ctx context.Context, release *Release, event Event) {
-	if h.Receivers == nil || release.Plan.Kind == KindRetire && event.State != StateNeedsPerson {
+	if h.Receivers == nil || release.Plan.Kind == KindRetire && event.State != StateNeedsPerson && event.Type != EventStuck &&
+		(release.Plan.Reason == "" || event.Type != EventFinished) {
 		return
 	}
 	if h.post.latest == nil {

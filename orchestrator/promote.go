@@ -10,18 +10,22 @@ import (
 // next pause or its ending.
 func (e *Engine) Promote(ctx context.Context, service string) (*Release, error) {
 	h := e.holder(service, token())
-	record, err := h.loadChecked(ctx)
+	record, err := h.loadReleased(ctx)
 	if err != nil {
 		return nil, err
 	}
 	release := record.Release
 	switch {
-	case release == nil:
-		return nil, noReleases(service)
 	case !release.Unfinished():
 		return release, Refuse("nothing to promote: %s has ended; see `cutover status %s`", release.label(), service)
 	case release.Pause == nil:
 		return release, Refuse("%s It is not paused: see `cutover status %s`", describeUnfinished(release), service)
+	}
+	if release.Pause.Checked && record.Lease.Stack && !h.lacksCheck(release.Spec) {
+		// The stack would fail the check that follows.
+		if _, err := h.awaitLease(ctx, record); err != nil {
+			return release, err
+		}
 	}
 	if release.Pause.Checked && h.lacksCheck(release.Spec) {
 		// Only a live holder could pass it.

@@ -14,12 +14,9 @@ const revertedFrom = "rolled back from "
 // unfinished release is aborted instead. Repeating it goes back no further.
 func (e *Engine) Rollback(ctx context.Context, service string) (*Release, error) {
 	h := e.holder(service, token())
-	record, err := h.loadChecked(ctx)
+	record, err := h.loadReleased(ctx)
 	if err != nil {
 		return nil, err
-	}
-	if record.Release == nil {
-		return nil, noReleases(service)
 	}
 	if release := record.Release; release.Unfinished() && release.Plan.Kind == KindDeploy && !release.committed() {
 		if err := h.confirm(ctx, describeUnfinished(release)+" Roll it back?"); err != nil {

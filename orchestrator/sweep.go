@@ -5,39 +5,71 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 )
 
-// Sweep advances each release that no process holds, and begins the deletion
-// of each kept group whose time is up. It leaves each at its first wait, so
-// run it every minute or so. It runs no check and asks nothing. One service's
-// error does not stop the others. It returns the services that it left waiting.
+// sweepLimit keeps one service's silent calls from using up a whole pass.
+const sweepLimit = 90 * time.Second
+
+// Sweep advances each release that no process holds, begins the deletion of
+// each kept group whose time is up, and reports once each release that is
+// stuck. It leaves each at its first wait, so run it every minute or so. It
+// runs no check and asks nothing. One service's error does not stop the
+// others. It returns the services that it left waiting.
 func (e *Engine) Sweep(ctx context.Context) (waiting []string, err error) {
 	h := e.holder("", token())
 	services, err := read(ctx, h, func() ([]string, error) { return h.Store.Services(ctx) })
 	errs := []error{err}
 	for _, service := range services {
-		h := e.holder(service, token())
-		h.Checks, h.Confirm, h.Interrupt = nil, nil, nil
-		h.stopAt = func(tick Tick) bool {
-			if tick.After > 0 {
-				waiting = append(waiting, service)
-			}
-			return tick.After > 0
+		if !IsServiceName(service) {
+			continue // the table's other items
 		}
-		// An ending has been reported, and a busy service is in good hands.
-		if err := h.sweep(ctx); err != nil && !errors.Is(err, ErrBusy) && !errors.Is(err, ErrRolledBack) {
-			errs = append(errs, fmt.Errorf("%s: %s", service, err.Error()))
+		waits, err := e.SweepService(ctx, service, nil)
+		if errs = append(errs, err); waits {
+			waiting = append(waiting, service)
 		}
 	}
 	return waiting, errors.Join(errs...)
 }
 
-func (h *holder) sweep(ctx context.Context) error {
-	record, err := h.load(ctx)
+// CleanUp plans the removal of what a service has no use for. Its plan is of
+// KindRetire, and has no steps if there is nothing.
+type CleanUp func(context.Context, *Record, Clock) (*Draft, error)
+
+// SweepService is Sweep for one service. If that has nothing else to do, it
+// begins what cleanUp plans, unless that is nil.
+func (e *Engine) SweepService(ctx context.Context, service string, cleanUp CleanUp) (waiting bool, err error) {
+	h := e.holder(service, token())
+	h.Checks, h.Confirm, h.Interrupt = nil, nil, nil
+	h.stopAt = func(tick Tick) bool {
+		waiting = tick.After > 0
+		return waiting
+	}
+	if h.inStack() {
+		var cancel context.CancelFunc
+		ctx, cancel = h.Clock.WithTimeout(ctx, sweepLimit)
+		defer cancel()
+	}
+	// An ending has been reported, and a busy service is in good hands.
+	err = h.sweep(ctx, cleanUp)
+	if err == nil || errors.Is(err, ErrBusy) || errors.Is(err, ErrRolledBack) || errors.Is(err, ErrConflict) {
+		return waiting, nil
+	}
+	return waiting, fmt.Errorf("%s: %s", service, err.Error())
+}
+
+func (h *holder) sweep(ctx context.Context, cleanUp CleanUp) error {
+	record, err := h.loadChecked(ctx)
+	if err == nil {
+		err = h.reportIfStuck(ctx, record)
+	}
 	if err != nil {
 		return err
 	}
-	release := record.Release
+	release, spec := record.Release, NewSpec(h.service)
+	if release != nil {
+		spec.Lease, spec.Settle, spec.Topics = release.Spec.Lease, release.Spec.Settle, release.Spec.Topics
+	}
 	switch {
 	case release.moving() && h.lockedOut(record):
 		return nil
@@ -47,14 +79,17 @@ func (h *holder) sweep(ctx context.Context) error {
 		}
 		return err
 	case release.Unfinished():
-		h.number = release.Number
 		h.say(EventNotice, "%s needs a person: see `cutover status %s`", release.label(), h.service)
 		return nil
-	case release == nil || record.Live == nil || !slices.ContainsFunc(record.Live.Kept, func(k Kept) bool { return !h.Clock.Now().Before(k.Until) }):
+	case release != nil && record.Live != nil && slices.ContainsFunc(record.Live.Kept, func(k Kept) bool { return !h.Clock.Now().Before(k.Until) }):
+		_, err = h.planAndRun(ctx, record, &spec, "", func() (*Draft, error) { return h.Playbook.PlanRetire(ctx, record, h.Clock) })
+		return err
+	case cleanUp == nil:
 		return nil
 	}
-	spec := NewSpec(h.service)
-	spec.Lease, spec.Settle, spec.Topics = release.Spec.Lease, release.Spec.Settle, release.Spec.Topics
-	_, err = h.planAndRun(ctx, record, &spec, "", func() (*Draft, error) { return h.Playbook.PlanRetire(ctx, record, h.Clock) })
+	draft, err := read(ctx, h, func() (*Draft, error) { return cleanUp(ctx, record, h.Clock) })
+	if err == nil && len(draft.Plan.Steps) > 0 {
+		_, err = h.planAndRun(ctx, record, &spec, "", func() (*Draft, error) { return draft, nil })
+	}
 	return err
 }

@@ -34,6 +34,30 @@ func writesOf(result story.Result) []string {
 	return actions
 }
 
+// TestOnlyTheLambdaFinishes kills the deployer at each of its writes, and runs
+// nothing again. The stack's events are repeated, late and lost.
+func TestOnlyTheLambdaFinishes(t *testing.T) {
+	answers := answersToTry()
+	forEachStory(t, func(t *testing.T, s *story.Story) {
+		if !s.LeavesRoomForTheStack() {
+			return
+		}
+		every := stride(s)
+		if !slices.Contains(alwaysWhole, s.Name) {
+			every *= 5
+		}
+		options := story.Options{Stack: true, Seed: uint64(*shift), Unverified: answers[(len(s.Name)+*shift)%len(answers)]}
+		writes := slices.DeleteFunc(s.Play(t.Context(), options).Calls, func(call story.TimedCall) bool { return !call.Writes() })
+		for write := (len(s.Name) + *shift) % every; write < len(writes); write += every {
+			kind := []story.FaultKind{story.KillBefore, story.KillAfter}[write/every%2]
+			options.Faults = []story.Fault{{Kind: kind, Write: write, Orphan: true}}
+			if result := s.Play(t.Context(), options); len(result.Problems) > 0 {
+				t.Fatalf("%s write %d (%+v), with %+v:\n%s", kind, write, writes[write], options.Unverified, account(result))
+			}
+		}
+	})
+}
+
 // TestCrashSweep kills the deployer before and after each write of each
 // scenario, and separately loses that write's reply.
 func TestCrashSweep(t *testing.T) {

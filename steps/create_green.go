@@ -85,7 +85,7 @@ func greenTags(blue *cloud.Group, service, releaseID string) []cloud.Tag {
 func (r *release) create(ctx context.Context, size int, tags []cloud.Tag) error {
 	group := cloud.NewGroup{
 		Name: r.Green.Name, Template: r.greenTemplate(), Min: size, Max: max(r.Final.Max, r.Needed),
-		Subnets: r.Subnets, TargetGroups: r.Green.TargetGroups, Tags: tags, Grace: r.spec.HealthTimeout,
+		Subnets: r.Subnets, TargetGroups: r.Green.TargetGroups, Tags: tags, Grace: r.spec.HealthTimeout, Hooked: r.Hooked,
 	}
 	if r.Blue != nil {
 		group.Like = r.Blue.Name

@@ -58,3 +58,10 @@ func (r *release) bringBlueBack(ctx context.Context) (progress, error) {
 	}
 	return r.awaitBlue(ctx, v)
 }
+
+// trafficHasMoved reports whether all that is left is to drain and delete.
+func (r *release) trafficHasMoved() bool {
+	release := r.run.Release
+	leaving := release.StepName() == stepDrainBlue && r.LowReads == 0 && (!r.Blue.Detached.IsZero() || !r.Blue.Unrouted.IsZero() && r.Proven >= r.Needed)
+	return !release.Undoing && (leaving || release.Step >= release.Plan.NoReturn && release.Deadline.IsZero())
+}

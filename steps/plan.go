@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"strconv"
 	"strings"
 	"time"
@@ -30,7 +31,8 @@ type planner struct {
 	// pair is --target-group-pair, resolved.
 	pair []string
 	// spared names the service's other groups that the release leaves alone.
-	spared []string
+	spared   []string
+	hasStack bool
 	// refusals are gathered, so that one run shows them all.
 	refusals []string
 	work     work
@@ -65,7 +67,7 @@ func (p *planner) draft(ctx context.Context) (*orchestrator.Draft, error) {
 	if draft.Number, err = p.nameGreen(ctx); err != nil {
 		return nil, err
 	}
-	if err := p.gather(ctx, p.planShift, p.findLeftovers, p.checkGates, p.preflight); err != nil {
+	if err := p.gather(ctx, p.planShift, p.findLeftovers, p.checkGates, p.findStack, p.preflight); err != nil {
 		return nil, err
 	}
 	if len(p.refusals) > 0 {
@@ -152,7 +154,7 @@ func (p *planner) chooseVersion(ctx context.Context) (err error) {
 	}
 	p.work.Source, p.plan.Version = p.source.Ref, describeVersion(p.source, image)
 	// An image that comes from a parameter floats, even in a numbered version.
-	if image != p.source.Image || p.source.Parameter != "" {
+	if image != p.source.Image || p.source.Parameter != "" || p.spec.CopyTemplate {
 		p.work.Copy = &templateCopy{Image: image, Origin: origin(p.source)}
 	}
 	return nil
@@ -167,6 +169,8 @@ func (p *planner) alreadyLive() bool {
 	}
 	same := w.Copy == nil && w.Source == p.running.Ref ||
 		w.Copy != nil && p.running.Tags[tagSource] == w.Copy.Origin && p.running.Image == w.Copy.Image
+	// A copy does not care which template it came from.
+	same = same || p.spec.CopyTemplate && ownsTemplate(p.spec.Service, p.running) && p.running.Image == p.image() && maps.Equal(p.running.Fields, p.source.Fields)
 	if p.capacityIsNew() && *p.spec.Capacity != (orchestrator.Capacity{Min: blue.Min, Desired: blue.Desired, Max: blue.Max}) {
 		same = false
 	}

@@ -65,12 +65,13 @@ func (p *planner) needs() orchestrator.Needs {
 		permit.Notifications: has(cloud.Notification),
 		permit.Metrics:       has(cloud.Metrics),
 		permit.WarmPools:     has(cloud.WarmPool),
+		permit.Stack:         p.hasStack,
 		permit.Suspensions:   has(cloud.Suspension),
 	}
 	maps.DeleteFunc(uses, func(_ string, used bool) bool { return !used })
 	needs := orchestrator.Needs{Features: slices.Sorted(maps.Keys(uses)), Roles: p.facts.roles, Topics: p.spec.Topics}
 	// Pinning blue passes the role of its own template.
-	if p.source.Profile != "" && len(needs.Roles) == 0 || w.Pin != nil && p.running.Profile != "" && p.running.Profile != p.source.Profile {
+	if p.source.Profile != "" && len(needs.Roles) == 0 || (w.Pin != nil || p.spec.CopyTemplate && p.keeps()) && p.running.Profile != "" && p.running.Profile != p.source.Profile {
 		needs.Roles = []string{"*"}
 	}
 	for _, f := range p.model.fittings {

@@ -18,6 +18,10 @@ func (p *planner) layOutSteps() {
 	}
 	balanced := len(w.Green.TargetGroups) > 0
 
+	if p.hasStack && p.blue != nil && w.Blue.HandedOver != "" {
+		add(stepMarkBlue, "tag %s as handed over, so that the stack may finish the release", plan.Blue)
+		plan.Attended = 1
+	}
 	var early []string
 	for _, s := range w.Leftovers {
 		if s.Early {

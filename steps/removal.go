@@ -59,6 +59,13 @@ func (r *release) empty(ctx context.Context, s *side, g *cloud.Group) error {
 			return err
 		}
 	}
+	var hooks []cloud.Fitting
+	if len(instancesIn(g, cloud.PendingWait)) > 0 && len(s.TargetGroups) > 0 {
+		var err error
+		if hooks, err = r.cloud.Fittings.Read(ctx, cloud.Owner{Group: g.Name}, cloud.Hooks); err != nil && !refused(err) {
+			return err
+		}
+	}
 	for _, chore := range []struct {
 		needed  bool
 		message string
@@ -73,7 +80,7 @@ func (r *release) empty(ctx context.Context, s *side, g *cloud.Group) error {
 		{slices.Contains(g.Suspended, "Terminate"), "resumed Terminate in " + g.Name, func(ctx context.Context) error { return teardown.ResumeTermination(ctx, g.Name) }},
 		// An instance that waits for a launch hook has never been registered. A
 		// worker may already be working, so its hooks are left to run.
-		{len(instancesIn(g, cloud.PendingWait)) > 0 && len(s.TargetGroups) > 0, "abandoned the launches that wait for a hook of " + g.Name,
+		{len(hooks) > 0, "abandoned the launches that wait for a hook of " + g.Name,
 			func(ctx context.Context) error { return teardown.DeleteLaunchHooks(ctx, g.Name) }},
 	} {
 		if chore.needed {

@@ -13,6 +13,7 @@ import (
 // The names of the steps, which records hold. One that runs once for each share
 // has that after a colon, as in shift:10.
 const (
+	stepMarkBlue        = "mark-blue"
 	stepRecallKept      = "recall-kept"
 	stepClearAway       = "clear-away"
 	stepPinBlue         = "pin-blue"
@@ -32,6 +33,7 @@ const (
 	stepCommit          = "commit" // the first past the point of no return
 	stepKeepBlue        = "keep-blue"
 	stepDeleteBlue      = "delete-blue"
+	stepDetachFailed    = "detach-failed"
 	stepDeleteGroups    = "delete-groups"
 	stepDeleteTemplates = "delete-templates"
 	stepDeleteAlarms    = "delete-alarms"
@@ -45,6 +47,8 @@ type (
 )
 
 var actions = map[string]struct{ do, undo action }{
+	stepMarkBlue:        {(*release).markBlue, (*release).unmarkBlue},
+	stepDetachFailed:    {(*release).detachFailed, nil},
 	stepRecallKept:      {(*release).recallKept, (*release).putKeptBack},
 	stepClearAway:       {(*release).clearAway, nil},
 	stepMakeTargetGroup: {(*release).makeTargetGroup, (*release).deleteTargetGroup},
@@ -97,6 +101,8 @@ func (p playbook) bind(act action) func(context.Context, *orchestrator.Run) (pro
 		}
 		r := &release{work: w, run: run, cloud: p.cloud, spec: run.Release.Spec}
 		defer r.close()
-		return act(r, ctx)
+		next, err := act(r, ctx)
+		next.Moved = r.trafficHasMoved()
+		return next, err
 	}
 }

@@ -39,19 +39,23 @@ func (r *release) keepWatch(v *view) {
 	gap := r.now().Sub(r.Watch.At) > longestGap || r.run.Release.TakenOver.After(r.Watch.At)
 	// Without a balancer, nothing tells whether an instance has taken work.
 	unobservable := len(r.Green.TargetGroups) == 0 || len(strangers(green, r.Green)) > 0
-	mayRoute := slices.ContainsFunc(r.Green.TargetGroups, func(arn string) bool { return v.mayRouteTo(green, r.targetGroup(arn)) })
-	if r.run.Release.Aborted {
-		// Nothing speaks against this green, so it may pass a check at any moment.
-		mayRoute = v.count(green, r.Green.TargetGroups, isRoutable) > 0
-	}
-	if s := r.Shift; s != nil {
-		// A target group that no request is sent to has none to fail open with.
-		mayRoute = s.Reached || len(s.Others) > 0 || s.sticky() > 0 || v.count(green, r.Green.TargetGroups, isHealthy) > 0
-	}
-	if gap || unobservable || mayRoute {
+	if gap || unobservable || r.mayHaveRequests(v, green) {
 		r.Watch = watch{Broken: true}
 	} else if v.at.Sub(r.Watch.At) >= watchStride {
 		r.Watch.At = v.at
+	}
+}
+
+func (r *release) mayHaveRequests(v *view, green *cloud.Group) bool {
+	switch s := r.Shift; {
+	case s != nil:
+		// A target group that no request is sent to has none to fail open with.
+		return s.Reached || len(s.Others) > 0 || s.sticky() > 0 || v.count(green, r.Green.TargetGroups, isHealthy) > 0
+	case r.run.Release.Aborted:
+		// Nothing speaks against this green, so it may pass a check at any moment.
+		return v.count(green, r.Green.TargetGroups, isRoutable) > 0
+	default:
+		return slices.ContainsFunc(r.Green.TargetGroups, func(arn string) bool { return v.mayRouteTo(green, r.targetGroup(arn)) })
 	}
 }
 

@@ -16,6 +16,8 @@ const (
 	tagRelease = cloud.TagPrefix + "release"
 	// tagSource is the user's template and version, or target group, that a copy came from.
 	tagSource = cloud.TagPrefix + "source"
+	// tagHandedOver lets the stack, whose permissions rest on tags, change a group given with --from.
+	tagHandedOver = cloud.TagPrefix + "handed-over"
 )
 
 // work is what the steps store with a release. Its JSON is a released format.
@@ -38,6 +40,12 @@ type work struct {
 	// Silent lists the alarms that are known to have no data.
 	Silent     []string   `json:"silent,omitempty"`
 	Comparison comparison `json:"comparison,omitzero"`
+
+	// Hooked says that the stack is installed, and Marked when blue was last about to be tagged for it.
+	Hooked bool      `json:"hooked,omitempty"`
+	Marked time.Time `json:"marked,omitzero"`
+	// Failed is the group that a clean-up removes, once it has looked again.
+	Failed *failedGroup `json:"failed,omitempty"`
 
 	// Pin is the numbered version for a blue whose version floats.
 	Pin *cloud.TemplateRef `json:"pin,omitempty"`

@@ -37,6 +37,7 @@ func New(config aws.Config) cloud.Cloud {
 		Alarms:    alarms{watch},
 		Listeners: listeners{balancing},
 		Monitor:   monitor{watch},
+		Lifecycle: lifecycle{scaling},
 		Inventory: inventory{
 			region: config.Region, scaling: scaling, compute: compute, balancing: balancing, classic: classic,
 			identity: sts.NewFromConfig(config), iam: iam.NewFromConfig(config), quotas: servicequotas.NewFromConfig(config),

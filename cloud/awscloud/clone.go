@@ -52,6 +52,9 @@ func cloneInput(like *types.AutoScalingGroup, group cloud.NewGroup) *autoscaling
 		TerminationPolicies:              like.TerminationPolicies,
 	}
 	input.LaunchTemplate, input.MixedInstancesPolicy = launchWith(like, group.Template)
+	if group.Hooked {
+		input.LifecycleHookSpecificationList = ownHooks()
+	}
 	if len(group.Subnets) == 0 {
 		input.AvailabilityZones = like.AvailabilityZones
 	}

@@ -128,7 +128,7 @@ func (f fittings) hooks(ctx context.Context, group string) ([]cloud.Fitting, err
 	if err != nil {
 		return nil, awscall.Explain(err, "read the lifecycle hooks of group %s", group)
 	}
-	return convert(out.LifecycleHooks, func(h types.LifecycleHook) cloud.Fitting {
+	return convert(slices.DeleteFunc(out.LifecycleHooks, isOwnHook), func(h types.LifecycleHook) cloud.Fitting {
 		input := &autoscaling.PutLifecycleHookInput{
 			LifecycleHookName: h.LifecycleHookName, LifecycleTransition: h.LifecycleTransition, HeartbeatTimeout: h.HeartbeatTimeout, DefaultResult: h.DefaultResult,
 			NotificationTargetARN: optional(aws.ToString(h.NotificationTargetARN)), RoleARN: optional(aws.ToString(h.RoleARN)),

@@ -49,7 +49,7 @@ func (t teardown) DeleteWarmPool(ctx context.Context, group string) error {
 func (t teardown) DeleteLaunchHooks(ctx context.Context, group string) error {
 	out, err := t.api.DescribeLifecycleHooks(ctx, &autoscaling.DescribeLifecycleHooksInput{AutoScalingGroupName: &group})
 	for i := 0; err == nil && i < len(out.LifecycleHooks); i++ {
-		if hook := out.LifecycleHooks[i]; aws.ToString(hook.LifecycleTransition) == "autoscaling:EC2_INSTANCE_LAUNCHING" {
+		if hook := out.LifecycleHooks[i]; aws.ToString(hook.LifecycleTransition) == launching && !isOwnHook(hook) {
 			_, err = t.api.DeleteLifecycleHook(ctx, &autoscaling.DeleteLifecycleHookInput{AutoScalingGroupName: &group, LifecycleHookName: hook.LifecycleHookName})
 		}
 	}

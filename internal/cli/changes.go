@@ -56,7 +56,10 @@ type (
 		team
 	}
 	rollbackCommand abortCommand
-	destroyCommand  abortCommand
+	destroyCommand  struct {
+		abortCommand
+		supervision
+	}
 )
 
 func (rollbackCommand) Help() string {
@@ -80,7 +83,7 @@ func (c *rollbackCommand) run(s *session) error {
 }
 
 func (c *destroyCommand) run(s *session) error {
-	return change(s, goingOn{team: c.team}, (*cutover.Client).Destroy, c.Service)
+	return c.supervise(s, func() error { return change(s, goingOn{team: c.team}, (*cutover.Client).Destroy, c.Service) })
 }
 
 func change[Argument any](s *session, flags goingOn, do func(*cutover.Client, context.Context, Argument) (*cutover.Release, error), argument Argument) error {

@@ -1,9 +1,25 @@
 package cli
 
-import "github.com/cutover/cutover"
+import (
+	"context"
 
-type detaching struct{}
+	"github.com/aws/aws-sdk-go-v2/aws"
 
-func (detaching) release(s *session, told team, spec cutover.Spec) error {
-	return change(s, goingOn{team: told}, (*cutover.Client).Deploy, spec)
+	"github.com/cutover/cutover"
+	"github.com/cutover/cutover/internal/command"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+type detaching struct{ command.Detaching }
+
+func (d detaching) release(s *session, told team, spec cutover.Spec) error {
+	return s.attended(goingOn{team: told}, func(ctx context.Context, config aws.Config, options cutover.Options) error {
+		options.Detach = orchestrator.Detach(d.Detach)
+		release, err := cutover.New(config, options).Deploy(ctx, spec)
+		if err == nil && release.Unfinished() && len(options.Receivers) > 0 {
+			s.view.Settle()
+			s.narrate("The addresses of --slack and --webhook are never stored, so only the stack's own will hear how it ends.")
+		}
+		return err
+	})
 }

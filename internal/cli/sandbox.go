@@ -18,7 +18,8 @@ import (
 )
 
 type sandboxCommand struct {
-	Port uint16 `placeholder:"N" help:"The port on 127.0.0.1. Default: any that is free."`
+	Port  uint16 `placeholder:"N" help:"The port on 127.0.0.1. Default: any that is free."`
+	Stack bool   `help:"Install the stack in it, to try --detach, or to kill a deploy and see it finished."`
 }
 
 type sandboxEvent struct {
@@ -54,6 +55,13 @@ func (c *sandboxCommand) run(s *session) error {
 	account, err := sandbox.New()
 	if err != nil {
 		return err
+	}
+	if c.Stack {
+		account.InstallStack(ctx, func(event orchestrator.Event) {
+			if event.Type == orchestrator.EventResumed || event.Type == orchestrator.EventFinished {
+				s.narrate("# %s the stack: %s", event.Time.Format(time.TimeOnly), strings.ReplaceAll(event.Message, "\n", "\n#   "))
+			}
+		})
 	}
 	listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", c.Port))
 	if err != nil {

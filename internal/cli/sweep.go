@@ -9,16 +9,18 @@ import (
 
 	"github.com/cutover/cutover"
 	"github.com/cutover/cutover/internal/display"
+	"github.com/cutover/cutover/internal/function"
 	"github.com/cutover/cutover/orchestrator"
 )
 
 type sweepCommand struct {
-	Wait bool `help:"Sweep again and again, until nothing is left waiting."`
+	Wait       bool `help:"Sweep again and again, until nothing is left waiting."`
+	ReportOnly bool `help:"Only say which of the groups that cutover did not create it would delete."`
 	team
 }
 
 func (sweepCommand) Help() string {
-	return `It takes each as far as its next wait, so run it every minute, or give --wait. It asks nothing, since it only carries out what was agreed to before. It never runs a check.`
+	return `It is the pass that the stack runs each minute: docs/stack.md lists what it does. It takes each release as far as its next wait, so run it every minute, or give --wait. It asks nothing, since it only carries out what was agreed to before. It never runs a check.`
 }
 
 func (c *sweepCommand) run(s *session) error {
@@ -33,7 +35,7 @@ func (c *sweepCommand) run(s *session) error {
 		return err
 	}
 	quiet := true
-	client := cutover.New(config, cutover.Options{Table: s.Table, Receivers: receivers, OnEvent: func(event cutover.Event) {
+	client := function.New(config, function.Options{Table: s.Table, ReportOnly: c.ReportOnly, Receivers: receivers, OnEvent: func(event cutover.Event) {
 		quiet = false
 		switch event.Type {
 		case orchestrator.EventPlan, orchestrator.EventProgress, orchestrator.EventInstance, orchestrator.EventResumed, orchestrator.EventStep:

@@ -25,6 +25,7 @@ const (
 	Policies      = "policies"
 	Schedules     = "schedules"
 	Shift         = "shift"
+	Stack         = "stack"
 	Topics        = "sns"
 	Suspensions   = "suspensions"
 	TargetGroups  = "target-groups"
@@ -34,7 +35,7 @@ const (
 )
 
 // Features lists them all.
-var Features = []string{Alarms, Classic, Compare, FirstGroup, Hooks, Images, Metrics, Notifications, Parameters, Policies, Schedules, Shift, Topics, Suspensions, TargetGroups, TestRules, WarmPools, Workers}
+var Features = []string{Alarms, Classic, Compare, FirstGroup, Hooks, Images, Metrics, Notifications, Parameters, Policies, Schedules, Shift, Topics, Stack, Suspensions, TargetGroups, TestRules, WarmPools, Workers}
 
 // Scope is what a policy is for. An empty Service, Region or Account means any.
 type Scope struct {
@@ -93,6 +94,7 @@ var groupWrites = []grant{
 	{Notifications, "autoscaling", "PutNotificationConfiguration"},
 	{Policies, "autoscaling", "PutScalingPolicy"},
 	{Schedules, "autoscaling", "PutScheduledUpdateGroupAction SuspendProcesses"},
+	{Stack, "autoscaling", "CompleteLifecycleAction DeleteTags"},
 	{Suspensions, "autoscaling", "ResumeProcesses SuspendProcesses"},
 	{WarmPools, "autoscaling", "DeleteWarmPool PutWarmPool"},
 }
@@ -145,6 +147,7 @@ func For(s Scope) Policy {
 			topics = append(topics, topic)
 		}
 	}
+	allow("Detach", s.arns("states", "stateMachine:cutover*"), nil, grant{Stack, "states", "StartExecution"})
 	allow("Notify", topics, nil, grant{Topics, "sns", "Publish"})
 	// Auto Scaling tries a group's template with the caller's permissions, and preflight does too.
 	allow("TryLaunches", anything, nil, grant{always, "ec2", "RunInstances"})

@@ -71,6 +71,13 @@ func (w *World) Stored() []string {
 	return texts
 }
 
+// AddTable makes a table with these keys, unless it exists.
+func (w *World) AddTable(name string, keys ...string) {
+	if w.tables[name] == nil {
+		w.tables[name] = &table{keys: keys, items: map[string]item{}, before: map[string]item{}}
+	}
+}
+
 // DropTables deletes every table.
 func (w *World) DropTables() { clear(w.tables) }
 

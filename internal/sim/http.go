@@ -110,6 +110,8 @@ func (w *World) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 	case isCBOR(r):
 		serve, contentType = w.serveCloudWatch, "application/cbor"
 		out.Header().Set("Smithy-Protocol", "rpc-v2-cbor")
+	case strings.HasPrefix(r.Header.Get("X-Amz-Target"), "AWSStepFunctions."):
+		serve, contentType = w.serveStates, "application/x-amz-json-1.0"
 	case r.Header.Get("X-Amz-Target") != "":
 		serve, contentType = w.serveQuotas, "application/x-amz-json-1.1"
 	}

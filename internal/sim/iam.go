@@ -20,9 +20,12 @@ type policy struct {
 }
 
 // Enforce holds every later call to an IAM policy document.
-func (w *World) Enforce(document []byte) error {
-	w.policy = &policy{}
-	return json.Unmarshal(document, w.policy)
+func (w *World) Enforce(document []byte) error { return w.EnforceOn("", document) }
+
+// EnforceOn gives a role a policy of its own. Its callers are named ROLE/SESSION.
+func (w *World) EnforceOn(role string, document []byte) error {
+	w.policies[role] = &policy{}
+	return json.Unmarshal(document, w.policies[role])
 }
 
 func arnOf(service, resource string) string {
@@ -52,10 +55,12 @@ func anyLike(patterns []string, text string) bool {
 
 // authorize takes the condition keys that the request has.
 func (w *World) authorize(action, resource string, keys map[string]string) *fault {
-	if w.policy == nil || w.caller == Admin {
+	role, _, _ := strings.Cut(w.caller, "/")
+	inForce := cmp.Or(w.policies[role], w.policies[""])
+	if inForce == nil || w.caller == Admin {
 		return nil
 	}
-	for _, statement := range w.policy.Statement {
+	for _, statement := range inForce.Statement {
 		allows := statement.Effect == "Allow" && anyLike(statement.Action, action) && anyLike(statement.Resource, resource)
 		for _, conditions := range statement.Condition {
 			for key, wanted := range conditions {
@@ -113,10 +118,20 @@ func (w *World) authorizeQuery(service, name string, in *node) *fault {
 		also = w.authorize("ssm:GetParameters", "*", nil)
 	case !Call{Action: name}.Writes():
 	case service == "autoscaling":
-		resource = arnOf(service, "autoScalingGroup:id:autoScalingGroupName/"+cmp.Or(in.str("AutoScalingGroupName"), in.str("Tags", "1", "ResourceId")))
+		group := cmp.Or(in.str("AutoScalingGroupName"), in.str("Tags", "1", "ResourceId"))
+		resource = arnOf(service, "autoScalingGroup:id:autoScalingGroupName/"+group)
+		// A group that is gone has no tags, so a policy that asks for one denies the call.
+		if g := w.Group(group); g != nil {
+			for key, tag := range g.Tags {
+				keys["autoscaling:ResourceTag/"+key] = tag.Value
+			}
+		}
+		for _, tag := range in.get("Tags").items() {
+			keys["aws:RequestTag/"+tag.str("Key")] = tag.str("Value")
+		}
 		also = cmp.Or(w.passRole(in.str("RoleARN"), service), w.passRole(in.str("ServiceLinkedRoleARN"), service))
 		if name == "CreateAutoScalingGroup" {
-			also = cmp.Or(also, w.authorize("autoscaling:CreateOrUpdateTags", resource, nil))
+			also = cmp.Or(also, w.authorize("autoscaling:CreateOrUpdateTags", resource, keys))
 		}
 		if name == "CreateAutoScalingGroup" && len(w.Groups) == 0 {
 			also = cmp.Or(also, w.authorize("iam:CreateServiceLinkedRole", "*", map[string]string{"iam:AWSServiceName": "autoscaling.amazonaws.com"}))

@@ -59,6 +59,7 @@ type Instance struct {
 	failsIn              string
 	appStarts, inService time.Time
 	condemned, skipHooks bool
+	actions              []*action
 	// inFlight holds the time at which each of its requests will finish.
 	inFlight []time.Time
 	// routedUntil is when the last balancer stops sending it requests.
@@ -93,20 +94,26 @@ func (i *Instance) counts() bool {
 
 func (w *World) works(i *Instance) bool { return !i.Broken && !i.Ended && !w.now.Before(i.appStarts) }
 
+// hook returns the one that an instance completes by itself.
 func (g *Group) hook(onLaunch bool) *Hook {
-	if i := slices.IndexFunc(g.Hooks, func(h Hook) bool { return h.OnLaunch == onLaunch }); i >= 0 {
+	if i := slices.IndexFunc(g.Hooks, func(h Hook) bool { return h.OnLaunch == onLaunch && !h.outside() }); i >= 0 {
 		return new(g.Hooks[i])
 	}
 	return nil
 }
 
 func (w *World) runLaunchHooks(instance *Instance) {
+	instance.Lifecycle = pendingWait
+	ownPartDone := w.awaitHooks(instance, true, func() {
+		if instance.Lifecycle == pendingWait {
+			w.putInService(instance)
+		}
+	})
 	hook := instance.Group.hook(true)
 	if hook == nil {
-		w.putInService(instance)
+		ownPartDone()
 		return
 	}
-	instance.Lifecycle = pendingWait
 	wait, completed := hook.Timeout, false
 	if boot := max(instance.appStarts.Sub(w.now), 0); !instance.Broken && boot < wait {
 		wait, completed = boot, true
@@ -115,7 +122,7 @@ func (w *World) runLaunchHooks(instance *Instance) {
 		switch {
 		case instance.Lifecycle != pendingWait:
 		case completed || hook.Continues:
-			w.putInService(instance)
+			ownPartDone()
 		default:
 			w.abandonLaunch(instance, "Heartbeat Timeout")
 		}
@@ -148,12 +155,22 @@ func (w *World) leave(instance *Instance) {
 }
 
 func (w *World) runTerminationHooks(instance *Instance) {
-	hook := instance.Group.hook(false)
-	if hook == nil || instance.skipHooks {
+	if instance.skipHooks || !slices.ContainsFunc(instance.Group.Hooks, func(h Hook) bool { return !h.OnLaunch }) {
 		w.end(instance)
 		return
 	}
 	instance.Lifecycle = terminatingWait
+	ownPartDone := w.awaitHooks(instance, false, func() {
+		if instance.Lifecycle == terminatingWait {
+			instance.Lifecycle = "Terminating:Proceed"
+			w.end(instance)
+		}
+	})
+	hook := instance.Group.hook(false)
+	if hook == nil {
+		ownPartDone()
+		return
+	}
 	wait, abandoned := hook.Timeout, !hook.Continues
 	// A working instance sends heartbeats, for as long as AWS lets it.
 	if w.works(instance) {
@@ -166,8 +183,7 @@ func (w *World) runTerminationHooks(instance *Instance) {
 		case abandoned && instance.Group.retains():
 			instance.Lifecycle = retained
 		default:
-			instance.Lifecycle = "Terminating:Proceed"
-			w.end(instance)
+			ownPartDone()
 		}
 	})
 }
@@ -186,5 +202,6 @@ func (w *World) end(instance *Instance) {
 	w.After(w.Timing.Terminate, func() {
 		g.Instances = slices.DeleteFunc(g.Instances, func(other *Instance) bool { return other == instance })
 		w.reconcile(g)
+		w.tell(Happening{Kind: InstanceGone, Group: g, Instance: instance, Event: w.event("EC2 Instance Terminate Successful", instance, map[string]string{"StatusCode": "InProgress"})})
 	})
 }

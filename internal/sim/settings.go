@@ -34,7 +34,7 @@ func (w *World) Settings(g *Group) map[string]string {
 		add("in "+tg.Name, true, "")
 	}
 	for _, hook := range g.Hooks {
-		add("hook "+hook.Name, true, hook)
+		add("hook "+hook.Name, !hook.outside(), hook)
 	}
 	for topic, types := range g.topics {
 		add("topic "+topic, true, types)

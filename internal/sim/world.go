@@ -85,6 +85,8 @@ type World struct {
 	Requests     Requests
 	Inventory
 	Alarms []*Alarm
+	// TooEarly is how many more lifecycle actions are refused as if their wait had not begun.
+	TooEarly int
 	// Published holds the messages that SNS has been given.
 	Published []string
 	// Allowed collects the IAM actions that a policy has been needed for.
@@ -101,10 +103,12 @@ type World struct {
 	caller   string
 	tables   map[string]*table
 	failures []*Failure
-	policy   *policy
-	consoles map[string]*Instance
-	buckets  map[string]*bucket
-	past     map[string][]pastView
+	policies map[string]*policy
+	// executions holds the names that Step Functions has been given.
+	executions map[string]bool
+	consoles   map[string]*Instance
+	buckets    map[string]*bucket
+	past       map[string][]pastView
 }
 
 // New returns an empty account at the given time.
@@ -113,6 +117,7 @@ func New(start time.Time, timing Timing, seed uint64) *World {
 		Timing: timing, now: start, random: rand.New(rand.NewPCG(seed, 0)), traffic: rand.New(rand.NewPCG(seed, 1)),
 		Images: map[string]*Image{}, Parameters: map[string]string{}, Inventory: newInventory(), Allowed: map[string]bool{}, consoles: map[string]*Instance{},
 		tables: map[string]*table{}, buckets: map[string]*bucket{}, past: map[string][]pastView{},
+		policies: map[string]*policy{}, executions: map[string]bool{},
 	}
 	w.After(time.Second, w.everySecond)
 	return w
@@ -140,6 +145,9 @@ const (
 	CallDenied               // Denied
 	AlarmDeleting            // Alarm
 	ScheduleDue              // Group, Action: whether or not the action can be carried out
+	ActionBegan              // Group, Instance, Event: a lifecycle action
+	InstanceGone             // Group, Instance, Event
+	ExecutionStarted         // Event, which is its input
 )
 
 // Happening is something that a checker or a story may care about.
@@ -156,6 +164,8 @@ type Happening struct {
 	Denied      string
 	Action      *ScheduledAction
 	Force       bool
+	// Event is JSON, as AWS would deliver it.
+	Event []byte
 }
 
 func (w *World) tell(h Happening) {

@@ -12,7 +12,7 @@ import (
 )
 
 // checker holds a run to the promises. It judges by what happens in the
-// simulated account; of the product's records it reads only the lease and the release's id.
+// simulated account; of the product's records it reads only the lease, and the release's id and state.
 type checker struct {
 	world  *sim.World
 	report func(format string, args ...any)
@@ -45,6 +45,7 @@ type checker struct {
 	lease       lease
 	leaseOwners map[string]string
 	releaseID   string
+	wentLive    bool
 
 	// before holds each group's settings from before the present release.
 	before map[*sim.Group]map[string]string
@@ -93,6 +94,10 @@ func (c *checker) greenExists() bool {
 }
 
 func (c *checker) observe(h sim.Happening) {
+	if c.foreign(h.Group) {
+		c.observeForeign(h)
+		return
+	}
 	byCutover := h.Caller != ""
 	if h.Kind == sim.GroupCreated {
 		c.green, c.needed, c.proven, c.lastRead, c.greenMayHaveServed = h.Group, nil, 0, c.world.Now(), ""
@@ -143,8 +148,12 @@ func (c *checker) observe(h sim.Happening) {
 			c.broken(4, "cutover deleted the alarm %s, which is not its own", h.Alarm.Name)
 		}
 	case sim.CallDenied:
-		c.report("the policy of `cutover iam` does not allow %s", h.Denied)
-	case sim.GroupCreated, sim.GroupGone, sim.TargetHealthy:
+		// The stack is denied, on purpose, whatever group lacks the tags, and so one that has gone.
+		_, name, onGroup := strings.Cut(h.Denied, "autoScalingGroupName/")
+		if g := c.world.Group(name); !isStack(h.Caller) || !onGroup || g != nil && g.Tags[serviceTag].Value+g.Tags[handedOverTag].Value+g.Tags[familyTag].Value != "" {
+			c.report("the policy of `cutover iam`, or the stack's, does not allow %s", h.Denied)
+		}
+	case sim.GroupCreated, sim.GroupGone, sim.TargetHealthy, sim.ActionBegan, sim.InstanceGone, sim.ExecutionStarted:
 	}
 }
 
@@ -285,18 +294,22 @@ func (c *checker) itemStored(caller string, request []byte) {
 		Item struct{ Document struct{ S string } }
 	}
 	var record struct {
+		Service  string
 		Revision int
 		Lease    lease
-		Release  struct{ ID string }
+		Release  struct{ ID, State string }
 	}
-	if json.Unmarshal(request, &put) != nil || json.Unmarshal([]byte(put.Item.Document.S), &record) != nil || record.Revision == 0 {
+	if json.Unmarshal(request, &put) != nil || json.Unmarshal([]byte(put.Item.Document.S), &record) != nil || record.Revision == 0 || record.Service == "" {
 		return
 	}
 	c.lease = record.Lease
 	if record.Release.ID != c.releaseID {
-		c.releaseID = record.Release.ID
+		if c.releaseID = record.Release.ID; c.wentLive {
+			c.before = nil // perhaps with no command there to say so
+		}
 		c.rememberSettings()
 	}
+	c.wentLive = record.Release.State == "succeeded"
 	if _, known := c.leaseOwners[c.lease.Owner]; !known {
 		c.leaseOwners[c.lease.Owner] = caller
 	}

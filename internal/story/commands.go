@@ -9,6 +9,7 @@ import (
 
 	"github.com/cutover/cutover"
 	"github.com/cutover/cutover/internal/command"
+	"github.com/cutover/cutover/internal/function"
 	"github.com/cutover/cutover/internal/planfile"
 	"github.com/cutover/cutover/orchestrator"
 )
@@ -24,8 +25,11 @@ type onService struct {
 }
 
 type (
-	runDeploy struct{ command.Deploy }
-	runPlan   struct{ command.Deploy }
+	runDeploy struct {
+		command.Deploy
+		command.Detaching
+	}
+	runPlan struct{ command.Deploy }
 	// runApply applies the latest plan.
 	runApply    struct{}
 	runPromote  struct{ onService }
@@ -34,7 +38,9 @@ type (
 	runSweep struct {
 		Every time.Duration `default:"10s"`
 	}
-	runResume  struct{ onService }
+	runResume struct{ onService }
+	// runFollow is status --follow.
+	runFollow  struct{ onService }
 	runAbort   struct{ onService }
 	runDestroy struct{ onService }
 )
@@ -46,6 +52,7 @@ func (v *runPromote) act(s *stage) error  { return s.runInForeground(v) }
 func (v *runRollback) act(s *stage) error { return s.runInForeground(v) }
 func (v *runSweep) act(s *stage) error    { return s.runInForeground(v) }
 func (v *runResume) act(s *stage) error   { return s.runInForeground(v) }
+func (v *runFollow) act(s *stage) error   { return s.runInForeground(v) }
 func (v *runAbort) act(s *stage) error    { return s.runInForeground(v) }
 func (v *runDestroy) act(s *stage) error  { return s.runInForeground(v) }
 
@@ -59,6 +66,10 @@ func (v *runDeploy) run(ctx context.Context, _ *stage, c *cutover.Client) (*cuto
 
 func (v *runResume) run(ctx context.Context, _ *stage, c *cutover.Client) (*cutover.Release, error) {
 	return c.Resume(ctx, v.Service)
+}
+
+func (v *runFollow) run(ctx context.Context, _ *stage, c *cutover.Client) (*cutover.Release, error) {
+	return c.Follow(ctx, v.Service)
 }
 
 func (v *runAbort) run(ctx context.Context, _ *stage, c *cutover.Client) (*cutover.Release, error) {
@@ -98,9 +109,11 @@ func (v *runRollback) run(ctx context.Context, _ *stage, c *cutover.Client) (*cu
 	return c.Rollback(ctx, v.Service)
 }
 
-func (v *runSweep) run(ctx context.Context, s *stage, c *cutover.Client) (*cutover.Release, error) {
+func (v *runSweep) run(ctx context.Context, s *stage, _ *cutover.Client) (*cutover.Release, error) {
+	p := s.latest
+	sweeper := function.New(p.config(ctx), function.Options{Table: "cutover", Clock: p.clock, OnEvent: p.onEvent})
 	for {
-		waiting, err := c.Sweep(ctx)
+		waiting, err := sweeper.Sweep(ctx)
 		if err == nil && len(waiting) == 0 && !s.world.Now().Before(s.checker.lease.Expires) {
 			return nil, nil
 		}

@@ -24,7 +24,7 @@ func (c *checker) commandBegan(line commandLine) {
 		if kept := c.kept; c.before == nil && kept != nil && kept.Max > 0 && slices.Contains(c.world.Groups, kept) {
 			c.green, c.needed, c.proven, c.recalling = kept, nil, 0, true
 		}
-	case *runSweep, *runPromote:
+	case *runSweep, *runPromote, *runFollow:
 		return
 	case *runPlan:
 		c.planned = v.Deploy
@@ -55,7 +55,7 @@ func (c *checker) commandEnded(line commandLine, release *cutover.Release, exit 
 	case isPlan, exit == command.Done && release.Unfinished():
 		return
 	case isSweep, isRollback && release == nil:
-		if c.before != nil && exit == command.Done && !c.stuck {
+		if c.before != nil && exit == command.Done && !c.stuck && !c.lostRecord {
 			c.checkEitherEnding()
 			c.before = nil
 		}
@@ -147,6 +147,9 @@ func (c *checker) checkRolledBack() {
 	}
 	if blue != nil && blue.Desired > 0 && blue.Healthy(blue.TargetGroups()) == 0 && !slices.ContainsFunc(blue.Instances, func(i *sim.Instance) bool { return i.Broken }) {
 		c.broken(3, "rolled back, and %s does not serve", blue.Name)
+	}
+	if blue != nil && blue.Tags[handedOverTag].Value != "" && c.kept == nil {
+		c.broken(3, "rolled back, and %s is still tagged as handed over", blue.Name)
 	}
 	if !c.stuck && !c.lostRecord {
 		c.checkNothingBut(blue)

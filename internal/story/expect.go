@@ -25,6 +25,8 @@ type expectations struct {
 	FailedRequests expectFailed       `cmd:""`
 	Calls          expectCalls        `cmd:""`
 	Took           expectTook         `cmd:""`
+	Stack          expectStack        `cmd:""`
+	Hooks          expectHooks        `cmd:""`
 }
 
 // expectation marks the lines that hold only when the story runs undisturbed.

@@ -43,6 +43,8 @@ type Fault struct {
 	For   time.Duration
 	// Resume has a killed deploy followed by resume, not by the same deploy.
 	Resume bool
+	// Orphan leaves a release whose process was killed to the stack: the next command only watches.
+	Orphan bool
 }
 
 var errConnection = &net.OpError{Op: "read", Net: "tcp", Err: errors.New("connection reset by peer")}
@@ -71,7 +73,7 @@ func (p *process) send(r *http.Request) (*http.Response, error) {
 	}
 	var fault *Fault
 	if call.Writes() {
-		if !call.Store {
+		if !call.Store && !s.checker.needsNoLease(call.Action, body) {
 			s.checker.writeSent(ctx, p.name, call.Action)
 		}
 		fault = s.nextFault()
@@ -81,7 +83,7 @@ func (p *process) send(r *http.Request) (*http.Response, error) {
 			return nil, err
 		}
 	}
-	timed := TimedCall{Call: call, At: s.world.Now()}
+	timed := TimedCall{Call: call, At: s.world.Now(), ByStack: isStack(p.name)}
 	s.Calls, p.calls = append(s.Calls, timed), append(p.calls, timed)
 	response, err := s.world.Answer(r)
 	if call.Action == "PutItem" && response.StatusCode == http.StatusOK {

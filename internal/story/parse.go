@@ -13,6 +13,8 @@ import (
 	"sync"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/cutover/cutover/internal/permit"
 )
 
 // Largest is the size limit of a story, in bytes.
@@ -24,8 +26,8 @@ type Story struct {
 	// Title is the comment before its first line.
 	Title string
 	lines []line
-	// policy is worked out by the first play.
-	policy     []byte
+	// scope is worked out by the first play.
+	scope      permit.Scope
 	policyOnce sync.Once
 }
 
@@ -67,7 +69,9 @@ type grammar struct {
 		Rollback runRollback `cmd:""`
 		Sweep    runSweep    `cmd:""`
 		Destroy  runDestroy  `cmd:""`
+		Follow   runFollow   `cmd:""`
 	} `cmd:""`
+	stackLines
 
 	When           when           `cmd:""`
 	Wait           wait           `cmd:""`

@@ -14,13 +14,18 @@ import (
 
 // leastPolicy is what `cutover iam` would print for the story's releases, taken
 // together. Every play runs under it. It is found in a first play under none.
-func (story *Story) leastPolicy() []byte {
+func (story *Story) leastPolicy(withStack bool) []byte {
 	story.policyOnce.Do(func() {
 		scope := &permit.Scope{Table: "cutover", Region: sim.Region, Account: sim.Account}
 		story.play(context.Background(), Options{}, nil, scope)
-		story.policy, _ = json.Marshal(permit.For(*scope)) // plain data
+		story.scope = *scope
 	})
-	return story.policy
+	scope := story.scope
+	if withStack {
+		scope.Features = append(slices.Clone(scope.Features), permit.Stack)
+	}
+	policy, _ := json.Marshal(permit.For(scope)) // plain data
+	return policy
 }
 
 // noteNeeds plans a command's release as an administrator, during that first play.

@@ -41,10 +41,11 @@ type process struct {
 	interrupt chan struct{}
 
 	// dead processes reach nothing. recovery is set when a Fault was the cause.
-	dead         bool
-	recovery     *Fault
-	beganRelease bool
-	signalled    bool
+	dead                     bool
+	recovery                 *Fault
+	beganRelease             bool
+	signalled                bool
+	foreground, inconclusive bool
 
 	exit         int
 	output       []string
@@ -111,6 +112,9 @@ func (s *stage) runToTheEnd(clock *sim.Process, line commandLine, foreground boo
 		if deploy, isDeploy := line.(*runDeploy); isDeploy && p.beganRelease && p.recovery.Resume && len(deploy.Check) == 0 {
 			next = &runResume{onService{deploy.Service}}
 		}
+		if p.recovery.Orphan && p.beganRelease {
+			next = &runFollow{onService{s.checker.service}}
+		}
 	}
 }
 
@@ -120,14 +124,15 @@ func (s *stage) runOnce(clock *sim.Process, line commandLine, foreground bool) *
 	s.started++
 	p := &process{
 		stage: s, name: fmt.Sprintf("process-%d", s.started), line: line,
-		clock: clock, cancel: cancel, interrupt: make(chan struct{}), began: clock.Now(),
+		clock: clock, cancel: cancel, interrupt: make(chan struct{}), began: clock.Now(), foreground: foreground,
 	}
-	if foreground {
+	if s.latest = p; foreground {
 		s.foreground = p
 	}
 	s.checker.commandBegan(line)
 	s.noteNeeds(line)
-	release, err := line.run(ctx, s, p.client(ctx, foreground))
+	release, err := line.run(ctx, s, p.client(ctx))
+	p.inconclusive = release != nil && release.Inconclusive
 	p.exit, p.ended = command.ExitCode(err), clock.Now()
 	if p.dead {
 		p.exit, err = exitKilled, errors.New("killed")
@@ -145,8 +150,7 @@ func (s *stage) runOnce(clock *sim.Process, line commandLine, foreground bool) *
 // Tools is what tampered steps can use.
 type Tools struct{ Cloud cloud.Cloud }
 
-func (p *process) client(ctx context.Context, foreground bool) *cutover.Client {
-	s := p.stage
+func (p *process) config(ctx context.Context) aws.Config {
 	config := sim.Config(p.send)
 	// The SDK's own waits between tries, on the virtual clock.
 	config.Retryer = func() aws.Retryer {
@@ -156,22 +160,32 @@ func (p *process) client(ctx context.Context, foreground bool) *cutover.Client {
 			})
 		})
 	}
-	onEvent := func(event cutover.Event) {
-		if p.dead {
-			return
-		}
-		p.record(event)
-		if foreground && s.OnEvent != nil {
-			s.OnEvent(event)
-		}
+	return config
+}
+
+func (p *process) onEvent(event cutover.Event) {
+	if p.dead {
+		return
 	}
+	p.record(event)
+	if p.foreground && p.stage.OnEvent != nil {
+		p.stage.OnEvent(event)
+	}
+}
+
+func (p *process) client(ctx context.Context) *cutover.Client {
+	s, config := p.stage, p.config(ctx)
 	if s.Tamper == nil {
-		return cutover.New(config, cutover.Options{Clock: p.clock, OnEvent: onEvent, Interrupt: p.interrupt, RunCheck: p.runCheck})
+		options := cutover.Options{Clock: p.clock, OnEvent: p.onEvent, Interrupt: p.interrupt, RunCheck: p.runCheck}
+		if deploy, isDeploy := p.line.(*runDeploy); isDeploy {
+			options.Detach = orchestrator.Detach(deploy.Detach)
+		}
+		return cutover.New(config, options)
 	}
 	tools := Tools{Cloud: awscloud.New(config)}
 	return orchestrator.New(orchestrator.Config{
 		Store: store.NewDynamoDB(config, "cutover"), Playbook: s.Tamper(steps.New(tools.Cloud), tools),
-		Clock: p.clock, OnEvent: onEvent, Interrupt: p.interrupt,
+		Clock: p.clock, OnEvent: p.onEvent, Interrupt: p.interrupt,
 	})
 }
 

@@ -19,6 +19,8 @@ type Options struct {
 	// Faults disturb the run. Of the story's expectations, only the exit
 	// codes are then checked; the promises always are.
 	Faults []Fault
+	// Stack installs the stack before the first line, with events that are repeated, late and lost.
+	Stack bool
 	// Latency is how long each call takes.
 	Latency time.Duration
 	// Tamper replaces the steps, to show that the checker catches wrong ones.
@@ -48,7 +50,8 @@ type Result struct {
 // TimedCall is a call that reached the simulator.
 type TimedCall struct {
 	sim.Call
-	At time.Time
+	At      time.Time
+	ByStack bool
 }
 
 // Start is when every played story begins.
@@ -69,14 +72,16 @@ type stage struct {
 	// scope is set during the play that finds the policy.
 	scope     *permit.Scope
 	savedPlan []byte
+	stack     *installed
 
 	triggers         []*when
 	foreground, last *process
-	second           *process
-	running          int
-	started          int
-	commandsEnded    int
-	writes           int
+	// latest is the command that began last.
+	second, latest *process
+	running        int
+	started        int
+	commandsEnded  int
+	writes         int
 }
 
 func newStage(ctx context.Context, story *Story, start time.Time, options Options) *stage {
@@ -104,7 +109,7 @@ func (story *Story) Play(ctx context.Context, options Options) Result {
 	if options.Tamper != nil {
 		return story.play(ctx, options, nil, nil) // so that the checker, and not a denial, stops a wrong write
 	}
-	return story.play(ctx, options, story.leastPolicy(), nil)
+	return story.play(ctx, options, story.leastPolicy(options.Stack), nil)
 }
 
 func (story *Story) play(ctx context.Context, options Options, policy []byte, scope *permit.Scope) Result {
@@ -123,7 +128,13 @@ func (story *Story) play(ctx context.Context, options Options, policy []byte, sc
 	})
 	s.scheduler.Go(func(narrator *sim.Process) {
 		s.narrator = narrator
+		if s.Stack {
+			_ = (&installStack{Events: "unruly"}).act(s) // it can only be cancelled
+		}
 		s.narrate()
+		if s.stack != nil {
+			cancel() // it would sweep for ever
+		}
 	})
 	s.scheduler.Run(s.Watch)
 	s.World = s.world
@@ -154,11 +165,15 @@ func (s *stage) playLine(v verb) error {
 	if _, isExpectation := v.(expectation); !isExpectation || len(s.Faults) == 0 {
 		return v.act(s)
 	}
-	if exit, isExit := v.(*expectExit); isExit && !exit.allows(s.story, s.last.exit) {
+	if exit, isExit := v.(*expectExit); isExit && !exit.allows(s.story, s.last.exit) && !s.lostToTheStack() {
 		return exit.act(s)
 	}
 	return nil
 }
+
+// lostToTheStack reports whether the stack rolled a release back for want of
+// what only a command has: a check, or the right to tag a group that was handed over.
+func (s *stage) lostToTheStack() bool { return s.stack != nil && s.last.inconclusive }
 
 // forgiving lets a disturbed story name a group that its course has not made.
 func (s *stage) forgiving(err error) error {
@@ -171,6 +186,9 @@ func (s *stage) forgiving(err error) error {
 func (s *stage) observe(h sim.Happening) {
 	s.checker.observe(h)
 	s.fireTriggers(h)
+	if s.stack != nil && s.ctx.Err() == nil {
+		s.stack.host.Observe(s.world.Now(), h)
+	}
 	for _, g := range gainers(s.world, h) {
 		s.fireTriggers(sim.Happening{Kind: shifted, Group: g})
 	}

@@ -1,0 +1,55 @@
+// Command lambda is the function of the stack in template.yaml. Build it as bootstrap.
+package main
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"os"
+
+	"github.com/aws/aws-lambda-go/lambda"
+	"github.com/aws/aws-lambda-go/lambdacontext"
+	"github.com/aws/aws-sdk-go-v2/config"
+
+	"github.com/cutover/cutover/internal/function"
+	"github.com/cutover/cutover/notify"
+)
+
+type handler struct {
+	*function.Function
+	log *slog.Logger
+}
+
+func (h handler) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
+	if invocation, known := lambdacontext.FromContext(ctx); known {
+		h.Log = h.log.With("requestId", invocation.AwsRequestID)
+	}
+	reply, err := h.Function.Invoke(ctx, payload)
+	if err != nil {
+		h.Log.Error(err.Error())
+	}
+	return reply, err
+}
+
+func main() {
+	log := slog.New(slog.NewJSONHandler(os.Stdout, nil))
+	account, err := config.LoadDefaultConfig(context.Background())
+	if err != nil {
+		log.Error("could not load the AWS configuration: " + err.Error())
+		os.Exit(1)
+	}
+	options := function.Options{
+		Table: cmp.Or(os.Getenv("CUTOVER_TABLE"), "cutover"), StateMachine: os.Getenv("CUTOVER_STATE_MACHINE"),
+		ReportOnly: os.Getenv("CUTOVER_REPORT_ONLY") == "true", Log: log,
+	}
+	if topic := os.Getenv("CUTOVER_SNS"); topic != "" {
+		options.Receivers = append(options.Receivers, notify.Topic(account, topic))
+	}
+	if address := os.Getenv("CUTOVER_SLACK"); address != "" {
+		options.Receivers = append(options.Receivers, notify.Slack(address))
+	}
+	if address := os.Getenv("CUTOVER_WEBHOOK"); address != "" {
+		options.Receivers = append(options.Receivers, notify.Webhook(address))
+	}
+	lambda.Start(handler{function.New(account, options), log})
+}

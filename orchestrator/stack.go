@@ -1,0 +1,147 @@
+package orchestrator
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// This file has the passing of a release between a command and the stack.
+
+// Stack runs releases that no process attends.
+type Stack interface {
+	// Check returns ErrRefused if there is none.
+	Check(ctx context.Context) error
+	// Start has it call Advance until the service's release ends.
+	Start(ctx context.Context, service string) error
+}
+
+const (
+	actionYield = "yield"
+	// yieldFor is how long the stack stays away for the command that it gave way to.
+	yieldFor = 30 * time.Second
+	// doubtFor outlasts a stale read.
+	doubtFor = 25 * time.Second
+)
+
+func (r *Request) is(action string) bool { return r != nil && r.Action == action }
+
+// checkDetach refuses, before any change, a release that could not be left as asked.
+func (h *holder) checkDetach(ctx context.Context, spec Spec) error {
+	switch {
+	case h.Detach == "":
+		return nil
+	case h.Detach != DetachAtOnce && h.Detach != DetachAfterTraffic:
+		return Refuse("--detach is %q: give it no value, or %s", h.Detach, DetachAfterTraffic)
+	case h.Detach == DetachAtOnce && len(spec.CheckIDs) > 0:
+		return Refuse("the stack never runs a --check: leave that out, or give --detach=%s", DetachAfterTraffic)
+	case h.Stack == nil:
+		return Refuse("there is no stack to detach to: set Config.Stack")
+	}
+	return h.persist(ctx, patienceBefore, func() error { return h.Stack.Check(ctx) })
+}
+
+func (h *holder) timeToLeave(tick Tick) bool {
+	release := tick.Release
+	switch {
+	case release.Undoing, h.interrupted(), tick.heldElsewhere, !release.FailingSince.IsZero():
+		return false
+	case h.leaves == DetachAtOnce:
+		return release.Step >= release.Plan.Attended
+	default:
+		return h.leaves == DetachAfterTraffic && tick.moved
+	}
+}
+
+// leave reports whether the stack has the release now. If not, this process goes on with it.
+func (h *holder) leave(ctx context.Context, release *Release) bool {
+	moment := h.leaves
+	h.leaves = ""
+	err := h.withRelease(ctx, release, func(record *Record) error {
+		if record.Lease.Owner != h.owner || record.Lease.Quiet {
+			return nil // an earlier try has landed
+		}
+		record.Release.HandOver, record.Release.Detached = moment, h.Clock.Now()
+		record.Lease.Expires, record.Lease.Quiet = h.Clock.Now(), true
+		return h.Store.Save(ctx, record)
+	})
+	if err == nil {
+		err = h.Stack.Start(ctx, h.service)
+	}
+	if err != nil {
+		h.say(EventNotice, "%v; going on with the release here", err)
+		return false
+	}
+	release.HandOver, release.Detached = moment, h.Clock.Now()
+	message := "the stack goes on with " + release.label() + ", which may yet fail"
+	if moment == DetachAfterTraffic {
+		message = release.Plan.Green + " serves " + release.Plan.Version + ", and the stack goes on with what is left of " + release.label()
+	}
+	h.emit(Event{Type: EventDetached, State: release.State, Step: release.StepName(), Message: message,
+		Advice: []Advice{{To: "see it to its end", Command: "cutover status " + h.service + " --follow"}}})
+	return true
+}
+
+// yield gives the lease up for a command that has asked for it.
+func (h *holder) yield(ctx context.Context, record *Record) error {
+	record.Request = nil
+	record.Lease = Lease{Expires: h.Clock.Now(), Quiet: record.Release.FailingSince.IsZero(), Yielded: true}
+	if err := h.Store.Save(ctx, record); err != nil {
+		return err
+	}
+	return judge(ErrBusy, "a command has taken %s over", record.Release.label())
+}
+
+// takeFromStack asks the stack to give way, and returns the record once nobody holds it.
+func (h *holder) takeFromStack(ctx context.Context, record *Record) (*Record, error) {
+	h.say(EventWaiting, "%s is being run by the stack; asking it to give way", record.Release.label())
+	for until := h.Clock.Now().Add(time.Minute); record.Release.moving() && h.lockedOut(record); {
+		if !record.Lease.Stack || h.Clock.Now().After(until) {
+			return nil, busy(record)
+		}
+		if h.interrupted() {
+			return nil, Refuse("interrupted; the stack goes on with %s: see `cutover status %s`", record.Release.label(), h.service)
+		}
+		if record.Request == nil {
+			record.Request = &Request{Action: actionYield, Reason: "asked from " + h.process}
+			if err := h.Store.Save(ctx, record); permanent(err) {
+				return nil, Refuse("%w", err)
+			}
+		}
+		err := h.Clock.Sleep(ctx, 500*time.Millisecond)
+		if err == nil {
+			record, err = h.load(ctx)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return record, nil
+}
+
+// checkNotDetached keeps a different release from undoing one that was left to the stack on purpose.
+func (h *holder) checkNotDetached(ctx context.Context, record *Record, spec Spec) error {
+	release := record.Release
+	if !release.moving() || release.HandOver != DetachAtOnce || release.Undoing || !release.abortable() {
+		return nil
+	}
+	if !h.lockedOut(record) && h.since(record.Lease.Expires) > 2*time.Minute {
+		return nil // the stack has had two sweeps in which to take it
+	}
+	same, err := read(ctx, h, func() (bool, error) { return h.Playbook.Same(ctx, release, spec, h.Clock) })
+	if err != nil || same {
+		return err
+	}
+	return judge(ErrBusy, "%s was left to the stack: wait for it with `cutover status %s --follow`, or stop it with `cutover abort %s`", release.label(), h.service, h.service)
+}
+
+// doubtRefusal has the stack retry a refused call for a while. Its permissions
+// rest on tags, which AWS cannot read off a group that is new, or has just gone.
+func (r *Run) doubtRefusal(err error) error {
+	var v *verdict
+	failing := r.Release.FailingSince
+	if r.holder.inStack() && permanent(err) && !errors.As(err, &v) && (failing.IsZero() || r.holder.since(failing) < doubtFor) {
+		return errors.New(err.Error())
+	}
+	return err
+}

@@ -1,0 +1,66 @@
+package orchestrator
+
+import (
+	"context"
+	"fmt"
+	"time"
+)
+
+const (
+	// overdueBy is how far past a step's deadline a release counts as stuck.
+	overdueBy = 15 * time.Minute
+	// untimedWork allows for what has no limit in a Spec: the longest drain, and hooks.
+	untimedWork = 2 * time.Hour
+)
+
+// whyStuck is "" for a release that is not.
+func (h *holder) whyStuck(r *Release) string {
+	s := r.Spec
+	shares := time.Duration(max(len(s.Shift), 1))
+	allowed := s.HealthTimeout + shares*s.Bake + time.Duration(len(s.PauseAt))*s.PauseTimeout + 2*s.Settle + untimedWork
+	if s.NoEvidence == NoEvidenceWaits {
+		allowed += shares * s.PauseTimeout
+	}
+	began := r.Started
+	if r.Reopened.After(began) {
+		began = r.Reopened
+	}
+	switch {
+	case !r.moving():
+		return "it needs a person: " + r.Trouble
+	case h.checkSteps(r) != nil:
+		return h.checkSteps(r).Error()
+	case h.since(began) > allowed:
+		return fmt.Sprintf("it is still at %s after %s", r.StepName(), h.since(began).Round(time.Minute))
+	case !r.Deadline.IsZero() && h.since(r.Deadline) > overdueBy && s.NoEvidence != NoEvidenceWaits:
+		return fmt.Sprintf("%s should have ended %s ago", r.StepName(), h.since(r.Deadline).Round(time.Minute))
+	}
+	return ""
+}
+
+// reportIfStuck saves first, so that of two sweeps only one tells the team.
+func (h *holder) reportIfStuck(ctx context.Context, record *Record) error {
+	release := record.Release
+	if !release.Unfinished() {
+		return nil
+	}
+	h.number = release.Number
+	// One that nobody holds is about to be advanced, which may be all that it lacks.
+	unattended := release.moving() && !h.lockedOut(record) && !record.Lease.Quiet && h.checkSteps(release) == nil
+	why := h.whyStuck(release)
+	if why == "" || unattended || release.Reported.After(release.Reopened) {
+		return nil
+	}
+	release.Reported = h.Clock.Now()
+	if err := h.Store.Save(ctx, record); err != nil {
+		return err
+	}
+	event := Event{Type: EventStuck, State: release.State, Step: release.StepName(), Advice: release.Advice, Message: release.label() + " is stuck: " + why}
+	if len(event.Advice) == 0 {
+		event.Advice = []Advice{{To: "see where it stands", Command: "cutover status " + h.service}}
+	}
+	h.emit(event)
+	h.tell(ctx, release, event)
+	h.flush()
+	return nil
+}
