@@ -177,6 +177,9 @@ func (p *process) client(ctx context.Context) *cutover.Client {
 	s, config := p.stage, p.config(ctx)
 	if s.Tamper == nil {
 		options := cutover.Options{Clock: p.clock, OnEvent: p.onEvent, Interrupt: p.interrupt, RunCheck: p.runCheck}
+		if s.Pace != nil && p.foreground {
+			options.Clock = s.Pace(p.clock)
+		}
 		if deploy, isDeploy := p.line.(*runDeploy); isDeploy {
 			options.Detach = orchestrator.Detach(deploy.Detach)
 		}

@@ -23,6 +23,8 @@ type Options struct {
 	Stack bool
 	// Latency is how long each call takes.
 	Latency time.Duration
+	// Pace, if set, wraps the clock of the command in the foreground.
+	Pace func(orchestrator.Clock) orchestrator.Clock
 	// Tamper replaces the steps, to show that the checker catches wrong ones.
 	Tamper func(orchestrator.Playbook, Tools) orchestrator.Playbook
 
