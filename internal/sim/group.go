@@ -157,6 +157,16 @@ func (g *Group) Healthy(targetGroups []*TargetGroup) int {
 	return units
 }
 
+// FailedLaunches returns AWS's words on each of the latest that failed.
+func (g *Group) FailedLaunches() (messages []string) {
+	for _, activity := range g.activities {
+		if activity.str("StatusCode") == "Failed" {
+			messages = append(messages, activity.str("StatusMessage"))
+		}
+	}
+	return messages
+}
+
 // Scale sets the desired capacity as a scaling policy would: within the limits.
 func (w *World) Scale(g *Group, desired int) {
 	g.Desired = min(max(desired, g.Min), g.Max)

@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 )
 
@@ -33,7 +35,25 @@ type bucket struct {
 	filled time.Time
 }
 
-var rateLimits = map[string]struct{ burst, perSecond float64 }{"elasticloadbalancing": {40, 10}, "ec2": {100, 20}}
+type rateLimit struct {
+	api string
+	// actions holds the starts of their names. With none it is for all, and always applies.
+	actions          []string
+	burst, perSecond float64
+}
+
+var rateLimits = []rateLimit{
+	{"elasticloadbalancing", nil, 40, 10},
+	{"ec2", nil, 100, 20},
+	{"elasticloadbalancing", []string{"Modify", "Create", "Delete", "Add"}, 20, 3},
+	{"elasticloadbalancing", []string{"Deregister"}, 20, 4},
+	{"ec2", []string{"RunInstances"}, 5, 2},
+	{"ec2", []string{"Create", "Delete"}, 50, 5},
+	{"cloudwatch", []string{"DescribeAlarms"}, 9, 9},
+	{"cloudwatch", []string{"PutMetricAlarm", "DeleteAlarms"}, 3, 3},
+	{"servicequotas", []string{"Get"}, 5, 5},
+	{"autoscaling", []string{""}, 40, 40}, // a guess: AWS publishes none
+}
 
 func (w *World) interfere(api, throttleCode, action string, form url.Values) *fault {
 	if w.caller == Admin {
@@ -50,7 +70,7 @@ func (w *World) interfere(api, throttleCode, action string, form url.Values) *fa
 			return failed
 		}
 	}
-	if !w.takeToken(api) || w.Timing.Throttle > 0 && w.random.Float64() < w.Timing.Throttle {
+	if !w.takeTokens(api, action) || w.Timing.Throttle > 0 && w.random.Float64() < w.Timing.Throttle {
 		// Auto Scaling's reference names one code, and its users see the other.
 		if api == "autoscaling" && w.random.IntN(2) == 0 {
 			throttleCode = "RateExceeded"
@@ -60,15 +80,21 @@ func (w *World) interfere(api, throttleCode, action string, form url.Values) *fa
 	return nil
 }
 
-func (w *World) takeToken(api string) bool {
-	limit, limited := rateLimits[api]
-	if !limited {
-		return true
+func (w *World) takeTokens(api, action string) bool {
+	for i, limit := range rateLimits {
+		applies := limit.actions == nil || w.Timing.EveryLimit && slices.ContainsFunc(limit.actions, func(start string) bool { return strings.HasPrefix(action, start) })
+		if limit.api == api && applies && !w.takeToken(strconv.Itoa(i), limit) {
+			return false
+		}
 	}
-	b := w.buckets[api]
+	return true
+}
+
+func (w *World) takeToken(name string, limit rateLimit) bool {
+	b := w.buckets[name]
 	if b == nil {
 		b = &bucket{tokens: limit.burst, filled: w.now}
-		w.buckets[api] = b
+		w.buckets[name] = b
 	}
 	b.tokens, b.filled = min(limit.burst, b.tokens+w.now.Sub(b.filled).Seconds()*limit.perSecond), w.now
 	if b.tokens < 1 {

@@ -34,6 +34,7 @@ type Timing struct {
 	Stale         time.Duration `default:"0s" help:"For this long after a write, reads show the time before it."`
 	Flicker       bool          `help:"Only some of the reads in that time are stale."`
 	Throttle      float64       `default:"0" help:"The share of calls that are throttled."`
+	EveryLimit    bool          `help:"Every rate limit applies, and not only those on all of a balancer's or EC2's calls."`
 	PageSize      int           `default:"0" help:"The most items in a page, if fewer than asked for."`
 }
 

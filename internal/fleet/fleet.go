@@ -1,0 +1,200 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/cloud/awscloud"
+	"github.com/cutover/cutover/internal/awscall"
+	"github.com/cutover/cutover/internal/pace"
+	"github.com/cutover/cutover/internal/room"
+	"github.com/cutover/cutover/internal/shared"
+	"github.com/cutover/cutover/internal/stack"
+	"github.com/cutover/cutover/notify"
+	"github.com/cutover/cutover/orchestrator"
+	"github.com/cutover/cutover/store"
+)
+
+// Config is what a Fleet is made of. Connect, Table and Clock are required.
+type Config struct {
+	// Connect is called once for each place.
+	Connect func(context.Context, Place) (aws.Config, error)
+	Table   string
+	Clock   orchestrator.Clock
+	// OnEvent is called from many goroutines.
+	OnEvent func(orchestrator.Event)
+	// OnPlan is shown a run that is about to begin or to go on, before Confirm is asked.
+	OnPlan  func(*Run)
+	Confirm func(ctx context.Context, question string) error
+	// Interrupt, once closed, aborts the run. Ending the context instead leaves it to go on later.
+	Interrupt <-chan struct{}
+	RunCheck  func(ctx context.Context, check string, subject orchestrator.Subject) error
+	Receivers []orchestrator.Receiver
+}
+
+// Fleet is one command's, or one turn's, dealings with a run. Its methods must not overlap.
+type Fleet struct {
+	Config
+	process string
+	sites   map[Place]*site
+	regions map[Place]*region
+	// rateShare and lastUsed are for the limiters that are yet to be made.
+	rateShare int
+	lastUsed  time.Time
+}
+
+// New touches nothing.
+func New(config Config) *Fleet {
+	host, _ := os.Hostname() // only a hint for whoever finds the run busy
+	return &Fleet{Config: config, process: fmt.Sprintf("%s (pid %d)", host, os.Getpid()), sites: map[Place]*site{}, regions: map[Place]*region{}}
+}
+
+// site is the clients of a Place.
+type site struct {
+	*region
+	config  aws.Config
+	reads   *shared.Reads
+	link    *stack.Link
+	records orchestrator.Store
+	runs    Store
+}
+
+// region is one account's part of a region, which is what AWS's limits apply to.
+type region struct {
+	*Books
+	// place has no Role.
+	place   Place
+	limiter *pace.Limiter
+	// inventory is that of the first site to be opened there.
+	inventory cloud.Inventory
+	load      load
+	// unread holds the resources that the user has been told cannot be read.
+	unread map[room.Resource]bool
+	tried  time.Time
+}
+
+func (f *Fleet) site(ctx context.Context, place Place) (*site, error) {
+	if s := f.sites[place]; s != nil {
+		return s, nil
+	}
+	config, err := f.Connect(ctx, place)
+	if err != nil {
+		return nil, err
+	}
+	where := Place{Region: place.Region, Account: place.Account}
+	if where.Account == "" {
+		caller, err := awscall.WhoAmI(ctx, config)
+		if err != nil {
+			return nil, orchestrator.Refuse("%w", err)
+		}
+		where.Account = caller.AccountID
+	}
+	r := f.regions[where]
+	if r == nil {
+		r = &region{place: where, limiter: pace.New(f.Clock, f.rateShare, f.lastUsed), Books: &Books{Ledger: room.Ledger{}}, unread: map[room.Resource]bool{}}
+		f.regions[where] = r
+	}
+	account, link := awscloud.New(r.limiter.Configure(config)), stack.NewLink(config, f.Table, f.Clock)
+	if account.Stack = link; r.inventory == nil {
+		r.inventory = account.Inventory
+	}
+	s := &site{region: r, config: config, reads: shared.New(account, f.Clock), link: link, records: store.NewDynamoDB(config, f.Table), runs: NewStore(config, f.Table)}
+	f.sites[place], f.sites[Place{place.Region, place.Role, where.Account}] = s, s
+	return s, nil
+}
+
+// open connects to each member's place, and ties the member to the account that it finds.
+func (f *Fleet) open(ctx context.Context, members []*Member) error {
+	for _, m := range members {
+		s, err := f.site(ctx, m.Place)
+		if err != nil {
+			return fmt.Errorf("%s: %w", m.Name(), err)
+		}
+		m.Place.Account = s.place.Account
+	}
+	return nil
+}
+
+func (f *Fleet) home(ctx context.Context, request Request) (*site, error) {
+	if err := request.check(); err != nil {
+		return nil, err
+	}
+	f.rateShare = request.Policy.RateShare
+	return f.site(ctx, request.Home())
+}
+
+func (f *Fleet) emit(event orchestrator.Event) {
+	if f.OnEvent != nil {
+		event.Time = f.Clock.Now()
+		f.OnEvent(event)
+	}
+}
+
+func (f *Fleet) say(kind orchestrator.EventType, format string, args ...any) {
+	f.emit(orchestrator.Event{Type: kind, Message: fmt.Sprintf(format, args...)})
+}
+
+func (f *Fleet) since(t time.Time) time.Duration { return f.Clock.Now().Sub(t) }
+
+func (f *Fleet) interrupted() bool {
+	select {
+	case <-f.Interrupt:
+		return true
+	default:
+		return false
+	}
+}
+
+func (f *Fleet) receivers(s *site, topics []string) []orchestrator.Receiver {
+	receivers := slices.Clone(f.Receivers)
+	for _, topic := range topics {
+		receivers = append(receivers, notify.Topic(s.config, topic))
+	}
+	return receivers
+}
+
+// persist repeats a call for as long as it fails in a way that may pass.
+func (f *Fleet) persist(ctx context.Context, patience time.Duration, call func() error) error {
+	for began, said := f.Clock.Now(), ""; ; {
+		err := call()
+		if err == nil || ctx.Err() != nil || final(err) || f.since(began) >= patience {
+			return err
+		}
+		if kind := orchestrator.EventRetry; err.Error() != said {
+			if errors.Is(err, orchestrator.ErrPreparing) {
+				kind = orchestrator.EventWaiting
+			}
+			said = err.Error()
+			f.say(kind, "%s", said)
+		}
+		if err := f.Clock.Sleep(ctx, time.Second); err != nil {
+			return err
+		}
+	}
+}
+
+func final(err error) bool {
+	failed, answered := errors.AsType[*cloud.Error](err)
+	return answered && failed.Permanent() || errors.Is(err, orchestrator.ErrRefused) || errors.Is(err, orchestrator.ErrBusy)
+}
+
+// each calls do for the numbers below n, so many at a time.
+func (f *Fleet) each(n, atOnce int, do func(i int)) {
+	next := make(chan int, n)
+	for i := range n {
+		next <- i
+	}
+	close(next)
+	orchestrator.Together(f.Clock, slices.Repeat([]func(){func() {
+		for i := range next {
+			do(i)
+		}
+	}}, min(atOnce, n))...)
+}

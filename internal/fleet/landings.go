@@ -1,0 +1,99 @@
+package fleet
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/cutover/cutover/orchestrator"
+)
+
+// errorPatience is how long a member's flights may keep failing before the run gives up on it.
+const errorPatience = 5 * time.Minute
+
+// collect takes in the flights that have landed.
+func (r *runner) collect() {
+	for _, m := range slices.Clone(r.running) {
+		if fl := r.flights[m]; fl != nil && fl.landing.Load() != nil {
+			delete(r.flights, m)
+			r.touch(m)
+			r.land(m, fl, *fl.landing.Load())
+		}
+	}
+}
+
+func (r *runner) land(m *Member, fl *flight, l landing) {
+	now := r.Clock.Now()
+	if m.Doubled = fl.doubled.Load(); fl.planned && fl.stepping.Load() {
+		m.Need.Even = fl.need.Even && m.Need.Within(fl.need)
+	}
+	switch {
+	case errors.Is(l.err, errPaused):
+		if m.Due, m.FailingSince = now.Add(fl.pause), (time.Time{}); fl.look.waiting != "" {
+			m.Message = clip(fl.look.waiting)
+		}
+	case l.release != nil && !moving(l.release):
+		r.end(m, l)
+	case l.err == nil && m.Reverting:
+		r.set(m, Reverted, "it had been rolled back already")
+	case l.err == nil:
+		r.set(m, UpToDate, "it serves what was asked for already")
+	case errors.Is(l.err, errOutgrown):
+		m.Need, r.regionOf(m).Measured = fl.need, time.Time{}
+		r.set(m, Waiting, "needs more room than preflight found")
+	case errors.Is(l.err, errNotBegun):
+		r.set(m, Skipped, r.turnBack)
+	case errors.Is(l.err, orchestrator.ErrBusy):
+		r.fail(m, Busy, l.err)
+	case errors.Is(l.err, orchestrator.ErrNeedsPerson):
+		r.fail(m, NeedsPerson, l.err)
+	case final(l.err):
+		r.fail(m, Refused, l.err)
+	case m.FailingSince.IsZero():
+		m.FailingSince, m.Due = now, now.Add(followEvery)
+		r.emit(orchestrator.Event{Type: orchestrator.EventRetry, Service: m.Name(), Message: l.err.Error()})
+	case now.Sub(m.FailingSince) < errorPatience:
+		m.Due = now.Add(followEvery)
+	default:
+		r.fail(m, Unfinished, l.err)
+	}
+}
+
+func (r *runner) fail(m *Member, state State, err error) {
+	if state != Refused {
+		r.spend(m)
+	}
+	if m.Reverting {
+		r.set(m, NeedsPerson, fmt.Sprintf("%s is live, and could not go back with its wave: %v", m.Version, err))
+	} else {
+		r.set(m, state, err.Error())
+	}
+}
+
+// end follows a release's own ending.
+func (r *runner) end(m *Member, l landing) {
+	release := l.release
+	ending, state := release.Ending(r.Clock.Now()), NeedsPerson
+	m.Release, m.ReleaseID, m.Advice = release.Number, release.ID, release.Advice
+	switch succeeded, undone := release.State == orchestrator.StateSucceeded, release.State == orchestrator.StateRolledBack; {
+	case errors.Is(l.err, orchestrator.ErrNeedsPerson):
+	case succeeded && m.Reverting, undone && release.Plan.Kind == orchestrator.KindDeploy && (m.Reverting || release.Cause == r.turnBack && r.run.Abort == ""):
+		state = Reverted
+	case succeeded:
+		state, m.Version = Live, release.Plan.Version
+	case undone && !m.Reverting:
+		state = RolledBack
+	}
+	if gaveBack := release.State == orchestrator.StateRolledBack || state != NeedsPerson && m.Need.Even; !gaveBack {
+		r.spend(m)
+	}
+	r.set(m, state, ending.Message)
+}
+
+// spend takes the member's room off the books until a reading shows what it left.
+func (r *runner) spend(m *Member) {
+	region := r.regionOf(m)
+	region.Ledger.Spend(m.Need)
+	region.Outdated = true
+}

@@ -1,0 +1,129 @@
+package fleet
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/internal/pace"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+// This file decides when a release looks at its targets' health again.
+
+const (
+	// watchEvery keeps up the watch that lets a green that never served go without draining.
+	watchEvery = 7 * time.Second
+	// rarest is the longest that a running release goes unseen.
+	rarest = 15 * time.Second
+	// longestRound bounds the running releases: a look at each must fit in it.
+	longestRound = 10 * time.Second
+)
+
+// load is what the flights in a region tell each other.
+type load struct {
+	// looks is the calls that one look at every running release takes.
+	looks atomic.Int64
+	// quickest is the least time in which a green has been found healthy.
+	quickest atomic.Int64
+}
+
+func (r *region) mostLooks() int { return int(r.limiter.HealthRate() * longestRound.Seconds()) }
+
+// look is a flight's latest call of a step.
+type look struct {
+	step            int
+	undoing, costly bool
+	failed, renewed bool
+	next            time.Time
+	waiting         string
+}
+
+type action = func(context.Context, *orchestrator.Run) (orchestrator.Progress, error)
+
+func (fl *flight) paced(act action) action {
+	if act == nil {
+		return nil
+	}
+	return func(ctx context.Context, run *orchestrator.Run) (orchestrator.Progress, error) {
+		release, last := run.Release, &fl.look
+		fl.stepping.Store(true)
+		if release.Undoing || release.Step >= release.Plan.NoReturn {
+			fl.doubled.Store(false)
+		}
+		// Returning has the lease renewed, so that never waits behind the step's calls.
+		if left := last.next.Sub(run.Now()); left > 0 && last.step == release.Step && last.undoing == release.Undoing {
+			return orchestrator.Progress{After: left}, nil
+		}
+		if !last.failed && !last.renewed && fl.leaseEnds.Sub(run.Now()) <= release.Spec.Lease*2/3 && fl.site.limiter.Backlog() > release.Spec.Lease/10 {
+			last.renewed = true
+			return orchestrator.Progress{}, nil
+		}
+		if release.Undoing || release.Plan.Kind == orchestrator.KindRollback {
+			ctx = pace.With(ctx, pace.Urgent)
+		}
+		*last = look{step: release.Step, undoing: release.Undoing}
+		progress, err := act(ctx, run)
+		if last.failed, last.waiting = err != nil, run.Shown().Waiting; err == nil {
+			fl.learn(run, progress)
+		}
+		if err == nil && progress.After > 0 && last.costly {
+			progress.After = fl.site.nextLook(run, progress.After)
+			last.next = run.Now().Add(progress.After)
+		}
+		return progress, err
+	}
+}
+
+func greenOf(run *orchestrator.Run) orchestrator.GroupState {
+	for _, group := range run.Shown().Groups {
+		if group.Name == run.Release.Plan.Green {
+			return group
+		}
+	}
+	return orchestrator.GroupState{}
+}
+
+func booting(release *orchestrator.Release) bool {
+	return release.StepName() == "wait-health" && !release.Undoing
+}
+
+func (fl *flight) learn(run *orchestrator.Run, progress orchestrator.Progress) {
+	release, green, quickest := run.Release, greenOf(run), &fl.site.load.quickest
+	if !release.Undoing && release.Step < release.Plan.NoReturn && green.Desired > 0 {
+		fl.doubled.Store(max(len(green.Instances), green.Healthy) >= green.Desired)
+	}
+	if took := int64(run.Now().Sub(release.Started)); booting(release) && progress.Done && (quickest.Load() == 0 || took < quickest.Load()) {
+		quickest.Store(took)
+	}
+}
+
+// nextLook is soon when an answer is likely, and otherwise only often enough to
+// notice a green that dies. Both stretch with the number of running releases.
+func (r *region) nextLook(run *orchestrator.Run, asked time.Duration) time.Duration {
+	round := time.Duration(float64(r.load.looks.Load()) / r.limiter.HealthRate() * float64(time.Second))
+	soon := min(max(asked, round), rarest)
+	seldom := min(max(soon, min(4*round, watchEvery), 2*round), rarest)
+	now, until, green := run.Now(), run.Shown().Until, greenOf(run)
+	next, likely := soon, until
+	switch {
+	case booting(run.Release):
+		likely = run.Release.Started.Add(time.Duration(r.load.quickest.Load()) * 9 / 10)
+		if !slices.ContainsFunc(green.Instances, func(i orchestrator.InstanceState) bool { return i.Lifecycle == cloud.InService }) {
+			likely = now.Add(seldom)
+		}
+	case green.Healthy < green.Desired && !run.Release.Undoing:
+		return asked // it may be dying
+	}
+	if likely.After(now) {
+		next = max(min(seldom, likely.Sub(now)), asked)
+	} else if run.Release.Undoing {
+		next = asked
+	}
+	if until.After(now) {
+		next = min(next, until.Sub(now))
+	}
+	return next
+}

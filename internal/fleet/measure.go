@@ -1,0 +1,102 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/internal/room"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+// measureSoon is the least time between two readings of the room.
+const measureSoon = 5 * time.Second
+
+// measureDue spaces the readings out for a large fleet, since each lists every
+// instance. Between them, the ledger follows the run's own releases.
+func (r *region) measureDue(now time.Time, size int) bool {
+	every := max(20*time.Second, time.Duration(size)*300*time.Millisecond)
+	if r.Outdated || !r.Idle.IsZero() {
+		every /= 4
+	}
+	return now.Sub(r.tried) >= measureSoon && now.Sub(r.Measured) >= every
+}
+
+// measure reads what is free of all that the members need. holders is asked
+// before and after, and must list the same ones in the same order.
+func (f *Fleet) measure(ctx context.Context, r *region, members []*Member, holders func() []room.Holder) error {
+	if holders == nil {
+		holders = func() []room.Holder { return nil }
+	}
+	needed := map[room.Resource]bool{}
+	for _, m := range members {
+		for _, claim := range m.Need.Claims {
+			needed[claim.Resource] = true
+		}
+	}
+	r.tried = f.Clock.Now()
+	before, reading, free := holders(), reading{inventory: r.inventory}, map[room.Resource]int{}
+	for _, resource := range slices.SortedFunc(maps.Keys(needed), func(a, b room.Resource) int { return strings.Compare(a.ID, b.ID) }) {
+		if !resource.Measured() || r.unread[resource] {
+			continue
+		}
+		switch amount, err := reading.free(ctx, resource); {
+		case err == nil:
+			free[resource] = amount
+		case errors.Is(err, errNoLimit):
+			r.unread[resource] = true
+		case final(err):
+			r.unread[resource] = true
+			f.say(orchestrator.EventNotice, "%v. That limit holds no release back: if it is tight, give --parallel", err)
+		default:
+			return err
+		}
+	}
+	after := holders()
+	for i := range after {
+		after[i].Doubled = after[i].Doubled && before[i].Doubled
+	}
+	for resource, amount := range free {
+		r.Ledger.Correct(resource, amount, after)
+	}
+	r.Measured, r.Outdated = f.Clock.Now(), false
+	return nil
+}
+
+var errNoLimit = errors.New("it does not run out")
+
+// reading lists the instances once, however many quotas there are.
+type reading struct {
+	inventory cloud.Inventory
+	inUse     map[cloud.Quota]int
+}
+
+func (r *reading) free(ctx context.Context, resource room.Resource) (free int, err error) {
+	switch resource.Kind {
+	case room.Groups:
+		used, limit, err := r.inventory.GroupLimit(ctx)
+		if err == nil && limit == 0 {
+			err = errNoLimit
+		}
+		return limit - used, err
+	case room.Addresses:
+		subnets, err := r.inventory.Subnets(ctx, strings.Split(resource.ID, ","))
+		for _, subnet := range subnets {
+			if free += subnet.Free; !subnet.Range.IsValid() {
+				return 0, errNoLimit // IPv6
+			}
+		}
+		return free, err
+	default:
+		quota := cloud.Quota{Code: resource.ID, Name: resource.Name}
+		limit, err := r.inventory.VCPULimit(ctx, quota)
+		if err == nil && r.inUse == nil {
+			r.inUse, err = r.inventory.VCPUsInUse(ctx)
+		}
+		return limit - r.inUse[quota], err
+	}
+}

@@ -1,0 +1,97 @@
+package fleet
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/cutover/cutover/internal/room"
+)
+
+// order is who may begin, room aside, at one moment.
+type order struct {
+	// open is the first member that is not over; its stage is the one under way.
+	open *Member
+	// behind maps a member to one that it comes after, at any remove, and that is not live.
+	behind map[*Member]*Member
+	// leanedOn maps a member to one that comes after it and has yet to go back.
+	leanedOn map[*Member]*Member
+}
+
+// review draws the consequences of failures, and works out the order.
+func (r *runner) review() order {
+	members, halt := r.run.Members, r.run.Abort
+	r.turnBack = halt
+	if i := slices.IndexFunc(members, func(m *Member) bool { return m.State.Failed() && !m.Reverting }); i >= 0 && r.run.Policy.OnFailure != Continue {
+		if halt == "" {
+			halt = members[i].Name() + " failed"
+		}
+		if r.run.Policy.OnFailure == RollBackWave {
+			r.revertWave(members[i].Wave)
+		}
+	}
+	o := order{behind: map[*Member]*Member{}, leanedOn: map[*Member]*Member{}}
+	for _, m := range members {
+		for _, name := range m.After {
+			earlier := r.named[name]
+			if further := o.behind[earlier]; further != nil && (earlier.State.Good() || further.State.Over()) {
+				earlier = further
+			}
+			if known := o.behind[m]; earlier != nil && !earlier.State.Good() && (known == nil || !known.State.Over()) {
+				o.behind[m] = earlier
+			}
+		}
+		switch earlier := o.behind[m]; {
+		case m.State != Waiting || m.Reverting:
+		case earlier != nil && earlier.State.Over():
+			r.set(m, Skipped, "it comes after "+earlier.Name()+", which did not go live")
+		case halt != "":
+			r.set(m, Skipped, "not begun: "+halt)
+		}
+		if o.open == nil && !m.State.Over() {
+			o.open = m
+		}
+	}
+	for _, m := range slices.Backward(members) {
+		leaner := o.leanedOn[m]
+		if !m.State.Over() {
+			leaner = m
+		}
+		for _, name := range m.After {
+			if leaner != nil {
+				o.leanedOn[r.named[name]] = leaner
+			}
+		}
+	}
+	return o
+}
+
+func (r *runner) revertWave(wave int) {
+	if r.turnBack == "" {
+		r.turnBack = fmt.Sprintf("wave %d is rolled back, since a service of it failed", wave)
+	}
+	for _, m := range r.run.Members {
+		if m.Wave == wave && m.State == Live {
+			if m.Reverting = true; m.Need.Lasts {
+				m.Need = room.Need{} // going back to a kept group takes none, and any other way asks for its own
+			}
+			r.set(m, Waiting, "is to go back with its wave")
+		}
+	}
+}
+
+// obstacle is what the member waits for, or "".
+func (o order) obstacle(m *Member) string {
+	switch {
+	case m.Reverting && o.leanedOn[m] != nil:
+		return "waits to go back after " + o.leanedOn[m].Name()
+	case m.Reverting:
+		return ""
+	case m.Wave != o.open.Wave:
+		return fmt.Sprintf("waits for the waves before %d", m.Wave)
+	case m.Stage != o.open.Stage:
+		return "waits for the regions before " + m.Place.Region
+	case o.behind[m] != nil:
+		return "waits for " + o.behind[m].Name()
+	}
+	return ""
+}

@@ -1,0 +1,147 @@
+// Package fleet releases many services as one run, within the quotas and rate
+// limits of their accounts. The run only decides when each release begins: the
+// releases themselves are ordinary ones, with their own records and leases.
+package fleet
+
+import (
+	"time"
+
+	"github.com/cutover/cutover/internal/room"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+// Format is the version of the stored runs that this build writes.
+const Format = 1
+
+// Run is the latest attempt to release one set of services. Its JSON, and a
+// Member's, are a stored format.
+type Run struct {
+	Format int `json:"format"`
+	// Key stands for the set of services, and Asked for all that was asked of them.
+	Key      string `json:"key"`
+	Asked    string `json:"asked"`
+	ID       string `json:"id"`
+	Revision int64  `json:"revision"`
+	Policy   Policy `json:"policy"`
+	// Size is the number of Members. It is 0 until they are all stored.
+	Size int `json:"size"`
+
+	StartedBy string    `json:"started_by"`
+	Started   time.Time `json:"started"`
+	Saved     time.Time `json:"saved"`
+	Ended     time.Time `json:"ended,omitzero"`
+
+	Lease orchestrator.Lease `json:"lease"`
+	// Execution is the state machine's, for a run that was left to the stack.
+	Execution string `json:"execution,omitempty"`
+	// Abort is why the run is to stop. It is the only field that a process without the lease may set.
+	Abort string `json:"abort,omitempty"`
+	// Warned is when the team was last told of long waits.
+	Warned time.Time `json:"warned,omitzero"`
+	// Books carries a detached run's count of the room from one turn to the next.
+	Books *Books `json:"books,omitempty"`
+
+	// Members are in the order in which they may begin.
+	Members []*Member `json:"-"`
+}
+
+// Books is what a run knows of one account and region.
+type Books struct {
+	Ledger   room.Ledger `json:"ledger"`
+	Measured time.Time   `json:"measured,omitzero"`
+	// Outdated asks for an early reading.
+	Outdated bool `json:"outdated,omitempty"`
+	// Idle is since when no release of the run has been under way there.
+	Idle time.Time `json:"idle,omitzero"`
+}
+
+// Member is one service's part in a run.
+type Member struct {
+	Service
+	// Stage counts the waves, and the regions within each, from 0.
+	Stage int   `json:"stage"`
+	State State `json:"state"`
+	// Message says what it waits for, or how it ended.
+	Message string                `json:"message,omitempty"`
+	Advice  []orchestrator.Advice `json:"advice,omitempty"`
+	Version string                `json:"version,omitempty"`
+	// Blue is the group that it replaces. TakesOver says that the stack could not do so untagged.
+	Blue      string `json:"blue,omitempty"`
+	TakesOver bool   `json:"takes_over,omitempty"`
+	// Release and ReleaseID name its release in the service's history, once that has ended.
+	Release   int    `json:"release,omitempty"`
+	ReleaseID string `json:"release_id,omitempty"`
+	// Reverting says that it went live, and is to go back with its wave.
+	Reverting bool      `json:"reverting,omitempty"`
+	Need      room.Need `json:"need,omitzero"`
+
+	// Ready is since when only room has kept it waiting, and Began when it was admitted.
+	Ready  time.Time `json:"ready,omitzero"`
+	Warned bool      `json:"warned,omitempty"`
+	Began  time.Time `json:"began,omitzero"`
+	Ended  time.Time `json:"ended,omitzero"`
+	// Due is when a Running member that no goroutine attends is to be looked at again.
+	Due          time.Time `json:"due,omitzero"`
+	FailingSince time.Time `json:"failing_since,omitzero"`
+	// Doubled is room.Holder's, as of the latest look.
+	Doubled bool `json:"doubled,omitempty"`
+
+	// Title and Plan are preflight's, in the process that ran it.
+	Title string             `json:"-"`
+	Plan  *orchestrator.Plan `json:"-"`
+}
+
+// State says where a Member stands.
+type State string
+
+// The states of a Member.
+const (
+	Waiting State = "waiting"
+	Running State = "running"
+	Live    State = "live"
+	// UpToDate needed no release.
+	UpToDate State = "up_to_date"
+	// Skipped never began, because of another's failure.
+	Skipped State = "skipped"
+	// Reverted was rolled back with its wave.
+	Reverted State = "reverted"
+
+	Refused     State = "refused"
+	RolledBack  State = "rolled_back"
+	NeedsPerson State = "needs_person"
+	Busy        State = "busy"
+	// Unfinished was given up on while AWS did not answer, and can be resumed.
+	Unfinished State = "unfinished"
+)
+
+// Over reports whether the run has nothing more to do for it.
+func (s State) Over() bool { return s != Waiting && s != Running }
+
+// Good reports whether the version that was asked for serves.
+func (s State) Good() bool { return s == Live || s == UpToDate }
+
+// Failed leaves out what only followed from another's failure.
+func (s State) Failed() bool { return s.Over() && !s.Good() && s != Skipped && s != Reverted }
+
+// The types of event that a run adds to those of its releases.
+const (
+	// EventChecked follows the preflight of each service.
+	EventChecked orchestrator.EventType = "checked"
+	// EventService is a change of a member's State, or of what it waits for.
+	EventService orchestrator.EventType = "service"
+	// EventLongWait names the services that have waited too long.
+	EventLongWait orchestrator.EventType = "long_wait"
+	// EventSummary is a run's last.
+	EventSummary orchestrator.EventType = "summary"
+)
+
+// Name is the service's.
+func (s Service) Name() string { return s.Spec.Service }
+
+// Event describes the member as it stands.
+func (m *Member) Event(now time.Time) orchestrator.Event {
+	return orchestrator.Event{
+		Time: now, Type: EventService, Service: m.Name(), Release: m.Release,
+		State: orchestrator.State(m.State), Message: m.Message, Advice: m.Advice,
+	}
+}

@@ -1,0 +1,76 @@
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cutover/cutover/orchestrator"
+)
+
+const tellWithin = 3 * time.Second
+
+// warnOfLongWaits names each service once, and sends one message for many.
+func (r *runner) warnOfLongWaits(ctx context.Context) {
+	limit := r.run.Policy.WaitWarning
+	if r.since(r.run.Warned) < limit {
+		return
+	}
+	var overdue []*Member
+	var reasons []string
+	names := map[string][]string{}
+	for _, m := range r.run.Members {
+		if m.State == Waiting && !m.Warned && !m.Ready.IsZero() && r.since(m.Ready) >= limit {
+			if m.Warned, overdue = true, append(overdue, m); names[m.Message] == nil {
+				reasons = append(reasons, m.Message)
+			}
+			names[m.Message] = append(names[m.Message], m.Name())
+			r.touch(m)
+		}
+	}
+	if len(overdue) == 0 {
+		return
+	}
+	lines := []string{fmt.Sprintf("After %s, %d of the fleet's %d services cannot begin yet:", limit, len(overdue), len(r.run.Members))}
+	for _, reason := range reasons[:min(len(reasons), 5)] {
+		lines = append(lines, some(names[reason])+": "+reason)
+	}
+	r.run.Warned = r.Clock.Now()
+	r.tell(ctx, overdue, orchestrator.Event{Type: EventLongWait, Message: strings.Join(lines, "\n")})
+}
+
+// tell sends an event about the run to the team, and to the topics of the members that it concerns.
+func (r *runner) tell(ctx context.Context, concerned []*Member, event orchestrator.Event) {
+	event.Time = r.Clock.Now()
+	r.emit(event)
+	receivers, told := slices.Clone(r.Receivers), map[[3]string]bool{}
+	for _, m := range concerned {
+		for _, topic := range m.Spec.Topics {
+			if key := [3]string{m.Place.Account, m.Place.Region, topic}; !told[key] {
+				told[key], receivers = true, append(receivers, r.receivers(r.sites[m.Place], []string{topic})[len(r.Receivers):]...)
+			}
+		}
+	}
+	ctx, cancel := r.Clock.WithTimeout(context.WithoutCancel(ctx), tellWithin)
+	defer cancel()
+	r.each(len(receivers), 16, func(i int) {
+		if err := receivers[i](ctx, event); err != nil {
+			r.say(orchestrator.EventNotice, "the %s event was not delivered: %v", event.Type, err)
+		}
+	})
+}
+
+func (r *runner) tellEnding(ctx context.Context) {
+	r.tell(ctx, r.run.Members, orchestrator.Event{Type: EventSummary, Message: r.run.Summary()})
+}
+
+// some lists the first few.
+func some(names []string) string {
+	const most = 8
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most-1], ", "), len(names)-most+1)
+	}
+	return strings.Join(names, ", ")
+}

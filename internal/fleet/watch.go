@@ -1,0 +1,136 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+
+	"github.com/cutover/cutover/internal/pace"
+	"github.com/cutover/cutover/orchestrator"
+	"github.com/cutover/cutover/steps"
+)
+
+// This file has what a process does that has not begun the run.
+
+// Standing is one service's part of a Survey.
+type Standing struct {
+	Service
+	// Status is nil with an Err.
+	Status *orchestrator.Status
+	Err    error
+}
+
+// Survey describes each service, and returns their latest run, if they have had one. It changes nothing.
+func (f *Fleet) Survey(ctx context.Context, request Request) ([]Standing, *Run, error) {
+	run, _, err := f.latest(ctx, request)
+	if err != nil {
+		return nil, nil, err
+	}
+	members, err := request.members()
+	if err == nil {
+		err = f.open(ctx, members)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	standings := make([]Standing, len(members))
+	f.each(len(members), plansAtOnce*len(f.regions), func(i int) {
+		m, s := members[i], f.sites[members[i].Place]
+		engine := orchestrator.New(orchestrator.Config{Store: s.records, Playbook: steps.New(s.reads.ForSurveys()), Clock: f.Clock, OnEvent: f.OnEvent})
+		status, err := engine.Status(pace.With(ctx, pace.Patient), m.Name())
+		standings[i] = Standing{m.Service, status, err}
+	})
+	return standings, run, nil
+}
+
+func (f *Fleet) latest(ctx context.Context, request Request) (run *Run, store Store, err error) {
+	home, err := f.home(ctx, request)
+	if err != nil {
+		return nil, store, err
+	}
+	err = f.persist(ctx, patienceBefore, func() (err error) {
+		run, err = home.runs.Load(ctx, request.Key())
+		return err
+	})
+	if run != nil && len(run.Members) == 0 {
+		run = nil
+	}
+	return run, home.runs, err
+}
+
+var errNoRun = orchestrator.Refuse("just these services have had no run together: name the same ones as its deploy did, and check the region and --table")
+
+// Follow shows the latest run until it ends, and returns what its Deploy would.
+func (f *Fleet) Follow(ctx context.Context, request Request) (*Run, error) {
+	for shown := (*Run)(nil); ; {
+		run, _, err := f.latest(ctx, request)
+		switch {
+		case err != nil:
+			return shown, err
+		case run == nil && shown == nil:
+			return nil, errNoRun
+		case run == nil || shown != nil && run.ID != shown.ID:
+			return nil, verdict{orchestrator.ErrBusy, "another run of these services has replaced this one"}
+		case shown == nil && f.OnPlan != nil:
+			f.OnPlan(run)
+		}
+		for i, m := range run.Members {
+			if shown != nil && (m.State != shown.Members[i].State || m.Message != shown.Members[i].Message) {
+				f.emit(m.Event(f.Clock.Now()))
+			}
+		}
+		switch shown = run; {
+		case !run.Ended.IsZero():
+			return run, run.Err()
+		case !run.Held(f.Clock.Now()) && run.Execution == "":
+			return run, errStopped
+		}
+		if err := f.Clock.Sleep(ctx, listenEvery); err != nil {
+			return run, err
+		}
+	}
+}
+
+var errStopped = errors.New("the fleet run is unfinished, and no process is running it: run its deploy again to go on")
+
+// Abort has no more of a run's releases begin, rolls back those under way, and
+// waits for that. A live holder does the work; if there is none, Abort does.
+func (f *Fleet) Abort(ctx context.Context, request Request) (*Run, error) {
+	run, store, err := f.latest(ctx, request)
+	switch {
+	case err != nil:
+		return nil, err
+	case run == nil:
+		return nil, errNoRun
+	case !run.Ended.IsZero():
+		return nil, orchestrator.Refuse("nothing to abort: the run has ended, with %s. To take a service back, use `cutover rollback SERVICE`", run.Summary())
+	}
+	if f.Confirm != nil {
+		if err := f.Confirm(ctx, "Unfinished: a run with, "+run.Summary()+". Stop it, and roll back the releases under way?"); err != nil {
+			return nil, orchestrator.Refuse("%w", err)
+		}
+	}
+	err = f.persist(ctx, patienceBefore, func() error {
+		stored, err := store.head(ctx, run.Key)
+		if err != nil || stored == nil || stored.ID != run.ID || stored.Abort != "" {
+			return err
+		}
+		stored.Abort = "aborted from " + f.process
+		return store.saveHead(ctx, stored)
+	})
+	if err == nil {
+		run, err = f.Follow(ctx, request)
+	}
+	if errors.Is(err, errStopped) {
+		r := f.newRunner(run, store, token())
+		if err = f.open(ctx, run.Members); err == nil {
+			err = r.begin(ctx)
+		}
+		if err == nil {
+			err = r.drive(ctx)
+		}
+	}
+	if run != nil && !run.Ended.IsZero() && (errors.Is(err, orchestrator.ErrRolledBack) || errors.Is(err, orchestrator.ErrRefused)) {
+		return run, nil // which is what was asked for
+	}
+	return run, err
+}
