@@ -57,6 +57,9 @@ func (c *checker) checkCopied(blue *sim.Group) {
 	has := c.world.Settings(c.green)
 	for name, value := range c.world.Settings(blue) {
 		kind, _, _ := strings.Cut(name, " ")
+		if kind == "warm" && strings.Contains(value, "PendingDelete") {
+			value = c.before[blue][name] // a worker's pool goes just before its instances do
+		}
 		if slices.Contains([]string{"hook", "policy", "topic", "schedule", "metrics", "warm", "tag"}, kind) && has[name] != value {
 			c.broken(1, "%s was given up before %s had its %s", blue.Name, c.green.Name, name)
 		}
