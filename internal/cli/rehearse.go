@@ -1,3 +1,87 @@
 package cli
 
-type rehearsalCommands struct{}
+import (
+	"context"
+	"os"
+	"runtime/debug"
+
+	"github.com/cutover/cutover/internal/command"
+	"github.com/cutover/cutover/internal/display"
+	"github.com/cutover/cutover/internal/rehearsal"
+	"github.com/cutover/cutover/internal/report"
+	"github.com/cutover/cutover/internal/shell"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+type rehearsalCommands struct {
+	Rehearse rehearseCommand `cmd:"" help:"Play a release, and what can go wrong with it, on a simulated copy of the service."`
+	Report   reportCommand   `cmd:"" help:"Show a release, a rehearsal or a fleet run as an HTML page, or as Markdown."`
+}
+
+type rehearseCommand struct {
+	command.Deploy
+	rehearsal.Figures `group:"Figures that AWS cannot be asked for:"`
+	Save              string   `placeholder:"FILE" help:"Write the copy as a scenario, for demo and for bug reports. It has no user data, tag or secret."`
+	Report            []string `sep:"none" placeholder:"FILE" help:"Write the report too: as Markdown if the name ends in .md, and else as HTML. Can be repeated."`
+}
+
+func (rehearseCommand) Help() string {
+	return `It takes the flags of deploy, only reads the account, and runs no check. The real engine then runs on the copy, in virtual time: as planned, with three kinds of bad image, with a full zone, throttled, and killed at every step.
+
+It exits 0 if the planned release goes live and every run keeps the promises, 2 if deploy would refuse, 3 or 4 if the planned release would end so, and 1 if a promise was broken.
+
+Examples:
+  cutover rehearse web --ami ami-0123456789abcdef0
+  cutover rehearse web --from web-asg --boot 2m --report rehearsal.html
+  cutover rehearse web --shift 10,50,100 --bake 5m --compare --save web.txt`
+}
+
+// rehearsalGC spends some memory on speed: the SDK makes much short-lived garbage.
+const rehearsalGC = 400
+
+func (c *rehearseCommand) run(s *session) error {
+	spec, err := c.Spec()
+	if err != nil {
+		return err
+	}
+	if err := c.Figures.Check(); err != nil {
+		return err
+	}
+	if err := checkOutputs(append([]string{c.Save}, c.Report...)...); err != nil {
+		return err
+	}
+	ctx := context.Background()
+	config, err := s.connect(ctx)
+	if err != nil {
+		return err
+	}
+	debug.SetGCPercent(rehearsalGC)
+	result, err := rehearsal.Rehearse(ctx, config, s.Table, spec, c.Figures)
+	if err != nil {
+		return err
+	}
+	if s.JSON {
+		display.JSON(os.Stdout, result)
+	}
+	s.narrate("%s", result.Text())
+	if err := c.writeFiles(result); err != nil {
+		return err
+	}
+	s.finished.Message = result.Verdict()
+	return result.Err()
+}
+
+func (c *rehearseCommand) writeFiles(result *rehearsal.Rehearsal) error {
+	if c.Save != "" {
+		if err := os.WriteFile(c.Save, []byte(result.Scenario()), 0o644); err != nil {
+			return orchestrator.Refuse("could not save the scenario: %w. Give another --save", err)
+		}
+		display.Println(os.Stderr, "Saved. To play it, with no account: cutover demo %s", shell.Quote(c.Save))
+	}
+	for _, file := range c.Report {
+		if err := saveReport(report.OfRehearsal(result), formatOf(file), file); err != nil {
+			return err
+		}
+	}
+	return nil
+}

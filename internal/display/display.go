@@ -5,6 +5,7 @@ package display
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -63,4 +64,11 @@ func Count(n int, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+var zeroUnits = regexp.MustCompile(`([hm])(0m)?0s$`)
+
+// Duration is one as a person types it, to the second: 5m, not 5m0s.
+func Duration(d time.Duration) string {
+	return zeroUnits.ReplaceAllString(d.Round(time.Second).String(), "$1")
 }

@@ -58,9 +58,9 @@ func remarks(plan *orchestrator.Plan) []string {
 
 var markup = regexp.MustCompile("[\\\\`*_\\[\\]|~$!]")
 
-// inMarkdown keeps text from becoming markup, a link or a mention.
-func inMarkdown(text string) string {
-	return strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "\n", " ", "@", "@<!-- -->", "#", "#<!-- -->", "://", ":<!-- -->//").
+// InMarkdown keeps text from becoming markup, a link or a mention.
+func InMarkdown(text string) string {
+	return strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "\n", " ", "@", "@<!-- -->", "#", "#<!-- -->", "://", ":<!-- -->//", "www.", "www<!-- -->.").
 		Replace(markup.ReplaceAllString(Text(text), `\$0`))
 }
 
@@ -70,7 +70,7 @@ func PlanMarkdown(title string, plan *orchestrator.Plan) string {
 	write := func(format string, texts ...string) {
 		for _, text := range texts {
 			before, after, _ := strings.Cut(format, "%s")
-			out.WriteString(before + inMarkdown(text))
+			out.WriteString(before + InMarkdown(text))
 			format = after
 		}
 		out.WriteString(format + "\n")

@@ -23,7 +23,7 @@ func Status(out io.Writer, status *orchestrator.Status) {
 			traffic = fmt.Sprintf(", %d%% of traffic", g.Traffic)
 		}
 		if !g.KeptUntil.IsZero() {
-			traffic += ", until " + stamp(g.KeptUntil)
+			traffic += ", until " + Stamp(g.KeptUntil)
 		}
 		Println(out, "  %-5s %s runs %s: %d of %d healthy%s", g.Role, g.Name, g.Version, g.Healthy, g.Desired, traffic)
 		if g.Warning != "" {
@@ -44,10 +44,10 @@ func latestRelease(status *orchestrator.Status) string {
 	if r == nil {
 		return "No release is on record."
 	}
-	text := fmt.Sprintf("Release %d, %s: %s", r.Number, subject(r), outcome(r))
+	text := fmt.Sprintf("Release %d, %s: %s", r.Number, subject(r), Outcome(r))
 	switch {
 	case !r.Ended.IsZero():
-		text += " at " + stamp(r.Ended)
+		text += " at " + Stamp(r.Ended)
 	case status.Holder != "":
 		text += fmt.Sprintf(", at %s, held by %s", r.StepName(), status.Holder)
 	default:
@@ -68,7 +68,7 @@ func History(out io.Writer, releases []*orchestrator.Release) {
 		if r.Plan.Green != "" {
 			group = r.Plan.Green
 		}
-		_, _ = fmt.Fprintf(table, "%s\t%d\t%s\t%s\t%s\t%s\t%s\n", Text(r.Spec.Service), r.Number, stamp(r.Started), took, Text(outcome(r)), Text(group), Text(subject(r)))
+		_, _ = fmt.Fprintf(table, "%s\t%d\t%s\t%s\t%s\t%s\t%s\n", Text(r.Spec.Service), r.Number, Stamp(r.Started), took, Text(Outcome(r)), Text(group), Text(subject(r)))
 	}
 	_ = table.Flush()
 	for _, r := range releases {
@@ -109,32 +109,45 @@ func subject(r *orchestrator.Release) string {
 	}
 }
 
-func outcome(r *orchestrator.Release) string {
+// Outcome is where a release stands, in words.
+func Outcome(r *orchestrator.Release) string {
 	if r.State == orchestrator.StateNeedsPerson {
 		return "needs a person"
 	}
 	if r.Pause != nil {
-		return fmt.Sprintf("paused at %d%% until %s", r.Pause.Share, stamp(r.Pause.Until))
+		return fmt.Sprintf("paused at %d%% until %s", r.Pause.Share, Stamp(r.Pause.Until))
 	}
 	return strings.ReplaceAll(string(r.State), "_", " ")
 }
 
-func stamp(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" }
+// Stamp is a date and a time, in UTC.
+func Stamp(t time.Time) string { return t.UTC().Format(time.DateTime) + " UTC" }
 
-// EvidenceText is all of the evidence but the likely cause, which is printed last.
-func EvidenceText(e *orchestrator.Evidence) string {
-	lines := []string{"Evidence:"}
-	section := func(title string, items []string) {
+// EvidenceSection is one kind of evidence, as lines.
+type EvidenceSection struct{ Title, Text string }
+
+// EvidenceSections is all of the evidence but the likely cause, which is printed last.
+func EvidenceSections(e *orchestrator.Evidence) (sections []EvidenceSection) {
+	add := func(title string, items ...string) {
 		if len(items) > 0 {
-			// The bar keeps a CI service from taking a line of a console for a command.
-			lines = append(lines, "  "+title, "  | "+strings.ReplaceAll(strings.Join(items, "\n"), "\n", "\n  | "))
+			sections = append(sections, EvidenceSection{title, strings.Join(items, "\n")})
 		}
 	}
-	section("health", e.Health)
-	section("activities", e.Activities)
+	add("health", e.Health...)
+	add("activities", e.Activities...)
 	for _, console := range e.Consoles {
-		section("the end of the console of "+console.Instance, []string{console.Tail})
+		add("the end of the console of "+console.Instance, console.Tail)
 	}
-	section("not available", e.Missing)
+	add("not available", e.Missing...)
+	return sections
+}
+
+// EvidenceText is the EvidenceSections, for a terminal or a log.
+func EvidenceText(e *orchestrator.Evidence) string {
+	lines := []string{"Evidence:"}
+	for _, section := range EvidenceSections(e) {
+		// The bar keeps a CI service from taking a line of a console for a command.
+		lines = append(lines, "  "+section.Title, "  | "+strings.ReplaceAll(section.Text, "\n", "\n  | "))
+	}
 	return strings.Join(lines, "\n")
 }
