@@ -20,6 +20,7 @@ import (
 type reportCommand struct {
 	Service   string `arg:"" optional:"" help:"The service whose release to show."`
 	Release   uint   `placeholder:"N" help:"The release's number, as history lists it. Default: the latest."`
+	Fleet     bool   `help:"Show the latest fleet run; with a SERVICE, the latest that it was in."`
 	Rehearsal string `placeholder:"FILE" help:"Show the rehearsal that rehearse --json wrote to this file; - is stdin."`
 	Format    string `default:"" enum:",html,markdown" placeholder:"html|markdown" help:"Default: markdown if --out ends in .md, and else html."`
 	Out       string `placeholder:"FILE" help:"Where to write it. Default: stdout, or a file here if a page would land on a terminal."`
@@ -32,6 +33,7 @@ Examples:
   cutover report web
   cutover report web --release 7 --out web-7.html
   cutover report web --format markdown >> "$GITHUB_STEP_SUMMARY"
+  cutover report --fleet --out fleet.html
   cutover report --rehearsal rehearsal.json --out rehearsal.html`
 }
 
@@ -55,7 +57,7 @@ func (c *reportCommand) run(s *session) error {
 	if err := checkOutputs(c.Out, c.Rehearsal); err != nil {
 		return err
 	}
-	made, name, err := c.make(s)
+	made, name, err := c.gather(s)
 	if err != nil {
 		return err
 	}
@@ -72,15 +74,17 @@ func (c *reportCommand) run(s *session) error {
 	return err
 }
 
-// make also returns a name for the report's file.
-func (c *reportCommand) make(s *session) (*report.Report, string, error) {
+// gather also returns a name for the report's file.
+func (c *reportCommand) gather(s *session) (*report.Report, string, error) {
 	switch {
-	case c.Service != "" && c.Rehearsal == "":
+	case c.Fleet && c.Rehearsal == "" && c.Release == 0:
+		return c.ofFleet(s)
+	case !c.Fleet && c.Service != "" && c.Rehearsal == "":
 		return c.ofRelease(s)
-	case c.Rehearsal != "" && c.Service == "" && c.Release == 0:
+	case !c.Fleet && c.Rehearsal != "" && c.Service == "" && c.Release == 0:
 		return c.ofRehearsal()
 	}
-	return nil, "", orchestrator.Refuse("say what to report: a SERVICE or a --rehearsal, and only one\nSee `cutover report --help`")
+	return nil, "", orchestrator.Refuse("say what to report: one of SERVICE [--release N], --fleet and --rehearsal FILE\nSee `cutover report --help`")
 }
 
 func (c *reportCommand) ofRelease(s *session) (*report.Report, string, error) {

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/cutover/cutover/internal/command"
 	"github.com/cutover/cutover/internal/display"
@@ -11,9 +10,8 @@ import (
 
 // OfRehearsal is the report of a rehearsal, with each run as a release.
 func OfRehearsal(r *rehearsal.Rehearsal) *Report {
-	headline, _, _ := strings.Cut(r.Verdict(), "\n")
 	report := &Report{Table: &table{Columns: rehearsal.Columns}, summary: summary{
-		Title: r.Title(), Outcome: "passed", Tone: good, Lede: strings.ToUpper(headline[:1]) + strings.TrimSuffix(headline[1:], ".") + ". " + r.Setting(),
+		Title: r.Title(), Outcome: "passed", Tone: good, Lede: sentence(r.Verdict()) + " " + r.Setting(),
 		Figures: []figure{{"Rehearsed", display.Stamp(r.Time)}},
 	}}
 	if r.Err() != nil {
@@ -55,12 +53,4 @@ func toneOf(run rehearsal.Run) tone {
 	default:
 		return caution
 	}
-}
-
-func (r *Report) addItem(title string, i item) {
-	if len(r.Lists) == 0 || r.Lists[len(r.Lists)-1].Title != title {
-		r.Lists = append(r.Lists, list{Title: title})
-	}
-	last := &r.Lists[len(r.Lists)-1]
-	last.Items = append(last.Items, i)
 }

@@ -3,13 +3,8 @@
 package report
 
 import (
-	"bytes"
-	"embed"
 	"fmt"
-	html "html/template"
-	"regexp"
 	"strings"
-	text "text/template"
 	"time"
 
 	"github.com/cutover/cutover/internal/display"
@@ -63,50 +58,20 @@ type list struct {
 
 type item struct{ Name, Text, Aside string }
 
-//go:embed templates
-var templates embed.FS
+const leftOut = "Left out"
 
-// HTML returns the page.
-func (r *Report) HTML() ([]byte, error) {
-	var out bytes.Buffer
-	page, err := html.New("page.html").Funcs(html.FuncMap{"text": display.Text}).ParseFS(templates, "templates/page.html", "templates/style.css")
-	if err == nil {
-		err = page.Execute(&out, r)
+func (r *Report) addItem(title string, i item) {
+	if len(r.Lists) == 0 || r.Lists[len(r.Lists)-1].Title != title {
+		r.Lists = append(r.Lists, list{Title: title})
 	}
-	return out.Bytes(), err
+	last := &r.Lists[len(r.Lists)-1]
+	last.Items = append(last.Items, i)
 }
 
-// longestMarkdown is under what GitHub takes for a comment, which is less than for a job's summary.
-const longestMarkdown = 60_000
-
-// Markdown returns the summary. One that would be too long leaves out the details of its last releases.
-func (r *Report) Markdown() ([]byte, error) {
-	summary, err := text.New("summary.md").Funcs(text.FuncMap{"text": display.InMarkdown, "lines": lines, "fenced": fenced}).ParseFS(templates, "templates/summary.md")
-	shown := *r
-	for err == nil {
-		var out bytes.Buffer
-		if err = summary.Execute(&out, shown); out.Len() <= longestMarkdown || len(shown.Releases) <= 1 {
-			return out.Bytes(), err
-		}
-		shown.Releases = shown.Releases[:len(shown.Releases)/2]
-		shown.Lists = append(r.Lists[:len(r.Lists):len(r.Lists)], list{"Left out", []item{{Text: "The details of some releases did not fit. The HTML report has them all."}}})
-	}
-	return nil, err
-}
-
-var lineBreak = regexp.MustCompile(`\s*\n\s*`)
-
-func lines(content string) []string { return lineBreak.Split(content, -1) }
-
-var backticks = regexp.MustCompile("`+")
-
-// fenced is a block of code that nothing inside can end.
-func fenced(content string) string {
-	fence := "```"
-	for _, run := range backticks.FindAllString(content, -1) {
-		fence = strings.Repeat("`", max(len(fence), len(run)+1))
-	}
-	return fmt.Sprintf("%stext\n%s\n%[1]s", fence, display.Text(content))
+// sentence makes one of a message's first line.
+func sentence(message string) string {
+	line, _, _ := strings.Cut(message, "\n")
+	return strings.ToUpper(line[:min(len(line), 1)]) + strings.TrimSuffix(line[min(len(line), 1):], ".") + "."
 }
 
 // clock is a time from a start, as 4:05 or 1:04:05.

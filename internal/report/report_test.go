@@ -81,13 +81,3 @@ func TestAReleaseFromBeforeTimelinesHasAReport(t *testing.T) {
 	}
 	contains(t, must(OfRelease(past.Release, start).HTML()), "No timeline is stored", past.Release.Plan.Green)
 }
-
-func TestMarkdownFitsInAComment(t *testing.T) {
-	report := &Report{Table: &table{}}
-	for range 200 {
-		report.Releases = append(report.Releases, describe(failedRelease(strings.Repeat("x", 500)), start))
-	}
-	if summary := must(report.Markdown()); len(summary) > longestMarkdown || !strings.Contains(string(summary), "did not fit") {
-		t.Errorf("%d bytes", len(summary))
-	}
-}

@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/cutover/cutover"
+	"github.com/cutover/cutover/internal/fleet"
+	"github.com/cutover/cutover/internal/report"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+func (c *reportCommand) ofFleet(s *session) (*report.Report, string, error) {
+	ctx := context.Background()
+	config, err := s.connect(ctx)
+	if err != nil {
+		return nil, "", err
+	}
+	run, err := c.findRun(ctx, fleet.NewStore(config, s.Table))
+	if err != nil {
+		return nil, "", orchestrator.Refuse("%w", err)
+	}
+	clients := map[fleet.Place]*cutover.Client{}
+	return report.OfFleet(run, time.Now(), func(m *fleet.Member) ([]*cutover.Release, error) {
+		if clients[m.Place] == nil {
+			there := s.Globals
+			there.Region, there.AssumeRole, there.Account = m.Place.Region, cmp.Or(m.Place.Role, s.AssumeRole), m.Place.Account
+			config, err := there.connect(ctx)
+			if err != nil {
+				return nil, err
+			}
+			clients[m.Place] = cutover.New(config, cutover.Options{Table: s.Table, OnEvent: aside})
+		}
+		return clients[m.Place].History(ctx, m.Name())
+	}), "fleet", nil
+}
+
+// findRun returns the latest, or the latest that the service was in.
+func (c *reportCommand) findRun(ctx context.Context, store fleet.Store) (*fleet.Run, error) {
+	heads, err := store.Runs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, head := range heads {
+		run, err := store.Load(ctx, head.Key)
+		if err != nil {
+			return nil, err
+		}
+		if run != nil && slices.ContainsFunc(run.Members, func(m *fleet.Member) bool { return c.Service == "" || m.Name() == c.Service }) {
+			return run, nil
+		}
+	}
+	return nil, orchestrator.Refuse("no such fleet run is on record. A run is stored in the region and account of the service whose name sorts first: check --region, --assume-role and --table")
+}
