@@ -44,7 +44,7 @@ func (c *rehearseCommand) run(s *session) error {
 	if err != nil {
 		return err
 	}
-	if err := c.Figures.Check(); err != nil {
+	if err := c.Playable(); err != nil {
 		return err
 	}
 	if err := checkOutputs(append([]string{c.Save}, c.Report...)...); err != nil {

@@ -15,7 +15,8 @@ import (
 // work of a long bake or drain. Those that it leaves in keep their times.
 type dozer struct {
 	world *sim.World
-	lease time.Duration
+	// most is the longest that it goes without a poll.
+	most time.Duration
 
 	// waiting is the latest event, if that was of progress.
 	waiting *cutover.Event
@@ -53,15 +54,15 @@ func (d *dozer) calm(slept, next time.Duration) bool {
 	if d.world == nil || d.waiting == nil || next <= 0 || strings.HasPrefix(d.waiting.Step, "pause") {
 		return false
 	}
-	now, most, until := d.world.Now(), longestDoze, d.waiting.Snapshot.Until
+	now, most, until := d.world.Now(), d.most, d.waiting.Snapshot.Until
 	if account := describeAccount(d.world); account != d.account {
 		d.account = account
 		d.stayAlert(now.Add(afterNews))
 	}
 	if d.waiting.Step == "wait-health" {
-		most = watchfulDoze
+		most = min(most, watchfulDoze)
 	}
-	return slept+next <= min(most, d.lease/2) && now.After(d.alert) && (until.IsZero() || now.Add(next).Before(until))
+	return slept+next <= most && now.After(d.alert) && (until.IsZero() || now.Add(next).Before(until))
 }
 
 func describeAccount(w *sim.World) string {

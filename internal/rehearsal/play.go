@@ -80,13 +80,22 @@ func (s setup) playAll(ctx context.Context) ([]Run, error) {
 	return append([]Run{first}, runs...), err
 }
 
+// play believes a broken promise only with every poll made, as the saved scenario will be played.
 func (s setup) play(ctx context.Context, t trial) (Run, error) {
+	run, err := s.playWith(ctx, t, &dozer{most: min(longestDoze, s.spec.Lease/2)})
+	if len(run.BrokenPromises) > 0 {
+		return s.playWith(ctx, t, &dozer{})
+	}
+	return run, err
+}
+
+func (s setup) playWith(ctx context.Context, t trial, d *dozer) (Run, error) {
 	run := Run{Name: t.name, Title: t.title, BadImage: t.bad, trial: t}
 	scenario, err := story.Read("the copy of "+s.spec.Service, strings.NewReader(s.script(t)))
 	if err != nil {
 		return run, fmt.Errorf("the simulator cannot hold this service: %w", err)
 	}
-	m, d := newMeter(), &dozer{lease: s.spec.Lease}
+	m := newMeter()
 	result := scenario.PlayOnce(ctx, story.Options{
 		Watch: func(w *sim.World) {
 			m.watch(w)

@@ -3,6 +3,7 @@ package rehearsal
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -80,8 +81,12 @@ func (r *reader) readPlaces(ctx context.Context) error {
 	}
 	if len(ids) > 0 {
 		found, err := r.cloud.Inventory.Subnets(ctx, ids)
+		if err == nil && len(found) < len(ids) {
+			err = errors.New("was not shown them all")
+		}
 		if err != nil {
 			r.state(Assumed, "zones", "one for each subnet, since cutover %v", err)
+			found = nil
 			for _, id := range ids {
 				found = append(found, cloud.Subnet{ID: id, Zone: "the zone of " + id})
 			}

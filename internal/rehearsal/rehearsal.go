@@ -27,8 +27,8 @@ const (
 	highestRate   = 10_000_000
 )
 
-// Check refuses a figure that cannot be played.
-func (f Figures) Check() error {
+// Playable refuses a figure that cannot be played.
+func (f Figures) Playable() error {
 	switch {
 	case f.Boot < 0 || f.Boot > longestFigure:
 		return orchestrator.Refuse("--boot is %s: give 1h at most, and more than 0s", f.Boot)

@@ -167,10 +167,27 @@ func TestTheCopyReleasesAsTheOriginalDid(t *testing.T) {
 func TestLeavingOutPollsLeavesTheCourseAlone(t *testing.T) {
 	s := copyOf(t, account(t, "target-group web --drain 100s\n"+blue), "--from web-old --boot 70s --bake 90s").setup
 	late := s.mishaps(Run{})[1]
-	plain := must(story.Read("plain", strings.NewReader(s.script(late)))).PlayOnce(t.Context(), story.Options{})
-	run := must(s.play(t.Context(), late))
-	if took := plain.World.Now().Sub(story.Start); (run.Took-took).Abs() > 2*time.Second || run.RequestsLost != plain.World.Requests.Failed() {
-		t.Errorf("got %v, and with every poll %s and %+v", run.Cells(), took, plain.World.Requests)
+	run, plain := must(s.play(t.Context(), late)), must(s.playWith(t.Context(), late, &dozer{}))
+	if (run.Took-plain.Took).Abs() > 2*time.Second || run.RequestsLost != plain.RequestsLost || run.Exit != command.RolledBack {
+		t.Errorf("got %v, and with every poll %v", run.Cells(), plain.Cells())
+	}
+}
+
+func TestWhatCannotBeReadIsAssumedAndSaidToBe(t *testing.T) {
+	world := account(t, "target-group web\n"+blue)
+	for _, call := range []string{"DescribeSubnets", "GetMetricData", "DescribeRules", "DescribeLoadBalancers", "DescribeInstanceTypeOfferings"} {
+		world.Fail(sim.Failure{Action: call, Code: "AccessDenied", Times: 99})
+	}
+	r := copyOf(t, world, quick)
+	for _, name := range []string{"zones", "requests", "rules"} {
+		if !slices.ContainsFunc(r.Facts, func(f Fact) bool {
+			return f.Name == name && f.Source == Assumed && strings.Contains(f.Value, "AccessDenied")
+		}) {
+			t.Errorf("%s: got %v", name, r.Facts)
+		}
+	}
+	if run := must(r.setup.play(t.Context(), r.setup.zoneRunsFull())); run.Ending() != "live" || run.Requests == 0 {
+		t.Errorf("got %v: %s", run.Cells(), run.Cause)
 	}
 }
 

@@ -1,6 +1,7 @@
 package rehearsal
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -29,13 +30,13 @@ type line struct{ strings.Builder }
 
 func newLine(format string, args ...any) *line {
 	l := &line{}
-	fmt.Fprintf(l, format, args...)
+	fmt.Fprintf(&l.Builder, format, args...)
 	return l
 }
 
 func (l *line) with(wanted bool, format string, args ...any) *line {
 	if wanted {
-		fmt.Fprintf(l, " "+format, args...)
+		fmt.Fprintf(&l.Builder, " "+format, args...)
 	}
 	return l
 }
@@ -175,10 +176,10 @@ func (s setup) letters(zones ...string) string {
 			some = append(some, all[i])
 		}
 	}
-	if len(some) == 0 {
+	if len(zones) == 0 || s.zonesUnknown && len(some) == 0 {
 		return string(all)
 	}
-	return string(some)
+	return cmp.Or(string(some), "z") // one where the service has no subnet
 }
 
 // inRealZones puts the real zones' names in what the simulator said.
