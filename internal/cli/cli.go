@@ -24,6 +24,7 @@ type Globals struct {
 	AssumeRole string `placeholder:"NAME|ARN" help:"A role to assume for every call."`
 	Account    string `placeholder:"ID" help:"Refuse to work in any other account."`
 	Table      string `default:"cutover" help:"The DynamoDB table of records. The first change creates it."`
+	File       string `short:"f" placeholder:"FILE" help:"The file of services and their settings, or none. Default: cutover.yaml, if it is there."`
 	JSON       bool   `name:"json" help:"Write one JSON event a line on stdout."`
 	Yes        bool   `short:"y" help:"Go ahead without asking. Needed for a change when there is no terminal."`
 
@@ -32,17 +33,18 @@ type Globals struct {
 }
 
 type grammar struct {
-	Globals `group:"Flags of every command:"`
+	session `group:"Flags of every command:"`
 
 	Demo     demoCommand     `cmd:"" help:"Play a release on the built-in simulator. No account is needed."`
 	Sandbox  sandboxCommand  `cmd:"" help:"Run the simulator on loopback, to try the other commands on."`
-	Deploy   deployCommand   `cmd:"" help:"Replace a service's group with a new one, or roll back if that is not healthy."`
+	Init     initCommand     `cmd:"" help:"Write cutover.yaml from the groups that the account has."`
+	Deploy   deployCommand   `cmd:"" help:"Replace the group of a service, or of many, and roll back a new one that is not healthy."`
 	Plan     planCommand     `cmd:"" help:"Check a release and show what it would do, or save it."`
 	Apply    applyCommand    `cmd:"" help:"Run a saved plan."`
 	Status   statusCommand   `cmd:"" help:"Show a service's groups and its latest release."`
 	History  historyCommand  `cmd:"" help:"List a service's releases, and why any failed."`
 	Resume   resumeCommand   `cmd:"" help:"Take an unfinished release to its ending."`
-	Abort    abortCommand    `cmd:"" help:"Roll back an unfinished release, from any machine."`
+	Abort    abortAnyCommand `cmd:"" help:"Roll back an unfinished release, or stop a fleet's run, from any machine."`
 	Promote  promoteCommand  `cmd:"" help:"Let a paused release go on, from any machine."`
 	Rollback rollbackCommand `cmd:"" help:"Go back to the version before the live one."`
 	Sweep    sweepCommand    `cmd:"" help:"Advance releases that no process runs, and delete kept groups whose time is up."`
@@ -57,7 +59,7 @@ type runner interface{ run(*session) error }
 
 const description = `Blue/green deployments for EC2 Auto Scaling groups. Start with "cutover demo".
 
-Each flag can also be set as a variable: CUTOVER_HEALTH_TIMEOUT for --health-timeout, and so on.
+Each flag can also be set as a variable: CUTOVER_HEALTH_TIMEOUT for --health-timeout, and so on. A flag beats its variable, which beats cutover.yaml.
 
 Exit codes: 0 done; 1 an error, and the release can be resumed; 2 refused, with nothing changed; 3 rolled back; 4 a person is needed; 5 another release holds the service.`
 
@@ -74,10 +76,13 @@ func Main() int {
 		args = append(args[1:], "--help")
 	}
 	line, err := parser.Parse(args)
-	s := &session{Globals: parsed.Globals}
+	s := &parsed.session
 	if err != nil {
 		s.JSON = wantsJSON(args)
 		return s.end(usageError(err, variables))
+	}
+	if err := s.readFile(line); err != nil {
+		return s.end(err)
 	}
 	return s.end(line.Selected().Target.Addr().Interface().(runner).run(s))
 }
@@ -121,7 +126,7 @@ func usageError(err error, fromVariables environment) error {
 	}
 	help := "cutover --help"
 	if parse, ok := errors.AsType[*kong.ParseError](err); ok && parse.Context != nil && parse.Context.Selected() != nil {
-		help = fmt.Sprintf("cutover %s --help", parse.Context.Selected().Name)
+		help = fmt.Sprintf("cutover %s --help", parse.Context.Selected().Path())
 	}
 	return orchestrator.Refuse("%w\nSee `%s`", err, help)
 }

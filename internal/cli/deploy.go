@@ -3,7 +3,9 @@ package cli
 import "github.com/cutover/cutover/internal/command"
 
 type deployCommand struct {
-	command.Deploy
+	selection
+	command.Settings
+	command.Pacing `group:"With several services:"`
 	team
 	detaching
 	supervision
@@ -16,11 +18,20 @@ Examples:
   cutover deploy web --from web-asg --ami ami-0123456789abcdef0
   cutover deploy web --launch-template web:7 --yes
   cutover deploy web --ami ami-0123456789abcdef0 --shift 10,50,100 --bake 5m --compare --keep-old 1h
-  cutover deploy api --launch-template api --capacity 1:2:6 --subnets subnet-0a,subnet-0b --target-groups api`
+  cutover deploy api --launch-template api --capacity 1:2:6 --subnets subnet-0a,subnet-0b --target-groups api
+  cutover deploy --all --on-failure continue
+  cutover deploy api web --parallel 1`
 }
 
 func (c *deployCommand) run(s *session) error {
-	spec, err := c.Spec()
+	if c.isFleet() {
+		return c.supervise(s, func() error { return c.runFleet(s) })
+	}
+	service, err := c.only()
+	if err != nil {
+		return err
+	}
+	spec, err := (&command.Deploy{Service: service, Settings: c.Settings}).Spec()
 	if err != nil {
 		return err
 	}

@@ -14,9 +14,11 @@ import (
 )
 
 type planCommand struct {
-	command.Deploy
-	Out    string `placeholder:"FILE" help:"Save the plan for apply, with the image and the template's version resolved."`
-	Format string `default:"text" enum:"text,json,markdown" help:"How to print it: text, json or markdown."`
+	selection
+	command.Settings
+	command.Pacing `group:"With several services:"`
+	Out            string `placeholder:"FILE" help:"Save the plan for apply, with the image and the template's version resolved."`
+	Format         string `default:"text" enum:"text,json,markdown" help:"How to print it: text, json or markdown."`
 }
 
 func (planCommand) Help() string {
@@ -24,7 +26,8 @@ func (planCommand) Help() string {
 
 Examples:
   cutover plan web --ami ami-0123456789abcdef0
-  cutover plan web --launch-template web --out web.plan --format markdown`
+  cutover plan web --launch-template web --out web.plan --format markdown
+  cutover plan --all`
 }
 
 // propose is the part of plan that iam shares.
@@ -52,7 +55,14 @@ func aside(event cutover.Event) { display.Println(os.Stderr, "%s: %s", event.Typ
 
 func (c *planCommand) run(s *session) error {
 	s.JSON = s.JSON || c.Format == "json"
-	proposal, err := s.propose(c.Deploy, func(event cutover.Event) {
+	if c.isFleet() {
+		return c.runFleet(s)
+	}
+	service, err := c.only()
+	if err != nil {
+		return err
+	}
+	proposal, err := s.propose(command.Deploy{Service: service, Settings: c.Settings}, func(event cutover.Event) {
 		switch {
 		case s.JSON:
 			display.JSON(os.Stdout, event)
@@ -89,9 +99,14 @@ func (c *applyCommand) run(s *session) error {
 	}
 	defer func() { _ = file.Close() }()
 	proposal, err := planfile.Read(c.File, file)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
+	}
+	s.flags.setFor(proposal.Spec.Service)
+	if s.flags.fromFile("region") {
+		s.Region = "" // the plan knows better
+	}
+	switch {
 	case proposal.Table != "" && proposal.Table != s.Table:
 		return orchestrator.Refuse("%s was planned with the table %s: give --table %s", c.File, proposal.Table, shell.Quote(proposal.Table))
 	case s.Region != "" && s.Region != proposal.Plan.Region:

@@ -21,7 +21,8 @@ import (
 // session is one run of one command.
 type session struct {
 	Globals
-	view display.View
+	flags fileFlags
+	view  display.View
 	// finished is the release's last event, once there is one.
 	finished cutover.Event
 	answers  *bufio.Reader
@@ -33,11 +34,19 @@ func (s *session) openView(asks bool) {
 	switch {
 	case s.JSON:
 		s.view = display.NewJSON(os.Stdout)
-	case onTerminal(os.Stdout) && os.Getenv("TERM") != "dumb":
-		s.view = display.NewLive(display.Terminal{Out: os.Stdout, Size: terminalSize, Color: os.Getenv("NO_COLOR") == "", Asks: asks})
+	case canRedraw():
+		terminal := liveTerminal()
+		terminal.Asks = asks
+		s.view = display.NewLive(terminal)
 	default:
 		s.view = display.NewLines(os.Stdout)
 	}
+}
+
+func canRedraw() bool { return onTerminal(os.Stdout) && os.Getenv("TERM") != "dumb" }
+
+func liveTerminal() display.Terminal {
+	return display.Terminal{Out: os.Stdout, Size: terminalSize, Color: os.Getenv("NO_COLOR") == ""}
 }
 
 // terminalSize allows for pseudo-terminals that report no size.
@@ -49,25 +58,29 @@ func terminalSize() (width, height int) {
 }
 
 func (s *session) show(event cutover.Event) {
-	event.Message, event.Advice = s.withGlobals(event.Message), s.adviceWithGlobals(event.Advice)
-	if event.Type == orchestrator.EventFinished {
+	if event = s.withGlobalsIn(event); event.Type == orchestrator.EventFinished {
 		s.finished = event
 	}
 	s.view.Event(event)
 }
 
+func (s *session) withGlobalsIn(event cutover.Event) cutover.Event {
+	event.Message, event.Advice = s.withGlobals(event.Message), s.adviceWithGlobals(event.Advice)
+	return event
+}
+
 // globalFlags are those without which a suggested command would look somewhere else.
 func (s *session) globalFlags() string {
 	flags := ""
-	for _, flag := range [][2]string{{"region", s.Region}, {"profile", s.Profile}, {"assume-role", s.AssumeRole}, {"account", s.Account}, {"table", s.Table}} {
-		if flag[1] != "" && flag != [2]string{"table", "cutover"} {
+	for _, flag := range [][2]string{{"region", s.Region}, {"profile", s.Profile}, {"assume-role", s.AssumeRole}, {"account", s.Account}, {"table", s.Table}, {"file", s.File}} {
+		if flag[1] != "" && flag != [2]string{"table", "cutover"} && flag != [2]string{"file", noFile} && !s.flags.fromFile(flag[0]) {
 			flags += " --" + flag[0] + " " + shell.Quote(flag[1])
 		}
 	}
 	return flags
 }
 
-var suggestion = regexp.MustCompile("`cutover [a-z]+( [A-Za-z0-9][\\w.-]*)?`")
+var suggestion = regexp.MustCompile("`cutover [a-z]+( [A-Za-z0-9][\\w.-]*| --all)?`")
 
 func (s *session) withGlobals(message string) string {
 	return suggestion.ReplaceAllStringFunc(message, func(quoted string) string { return strings.TrimSuffix(quoted, "`") + s.globalFlags() + "`" })

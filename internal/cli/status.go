@@ -18,7 +18,7 @@ type onAnyService struct {
 
 type (
 	statusCommand struct {
-		onAnyService
+		selection
 		following
 	}
 	historyCommand struct{ onAnyService }
@@ -97,34 +97,40 @@ func describeRelease(r *cutover.Release) *releaseEvent {
 }
 
 func (c *statusCommand) run(s *session) error {
-	return c.orShow(s, c.Service, func() error { return c.show(s) })
+	if c.isFleet() {
+		return c.runFleet(s)
+	}
+	service, _ := c.only() // none is every service
+	return c.orShow(s, service, func() error {
+		return onAnyService{service}.each(s, func(ctx context.Context, client *cutover.Client, service string) error {
+			status, err := client.Status(ctx, service)
+			if err == nil {
+				s.printStatus(status)
+			}
+			return err
+		})
+	})
 }
 
-func (c *statusCommand) show(s *session) error {
-	return c.each(s, func(ctx context.Context, client *cutover.Client, service string) error {
-		status, err := client.Status(ctx, service)
-		if err != nil {
-			return err
+func (s *session) printStatus(status *orchestrator.Status) {
+	service := status.Service
+	if r := status.Release; r != nil {
+		if r.Ended.IsZero() && status.Holder == "" {
+			r.Advice = []orchestrator.Advice{{To: "go on", Command: "cutover resume " + service}}
 		}
-		if r := status.Release; r != nil {
-			if r.Ended.IsZero() && status.Holder == "" {
-				r.Advice = []orchestrator.Advice{{To: "go on", Command: "cutover resume " + service}}
-			}
-			if r.Pause != nil {
-				r.Advice = []orchestrator.Advice{{To: "go on", Command: "cutover promote " + service}, {To: "roll back now", Command: "cutover abort " + service}}
-			}
-			r.Advice = s.adviceWithGlobals(r.Advice)
+		if r.Pause != nil {
+			r.Advice = []orchestrator.Advice{{To: "go on", Command: "cutover promote " + service}, {To: "roll back now", Command: "cutover abort " + service}}
 		}
-		if s.JSON {
-			display.JSON(os.Stdout, statusEvent{
-				Time: time.Now().UTC(), Type: "status", Service: service,
-				Groups: append([]orchestrator.GroupState{}, status.Groups...), Holder: status.Holder, Latest: describeRelease(status.Release),
-			})
-		} else {
-			display.Status(os.Stdout, status)
-		}
-		return nil
-	})
+		r.Advice = s.adviceWithGlobals(r.Advice)
+	}
+	if s.JSON {
+		display.JSON(os.Stdout, statusEvent{
+			Time: time.Now().UTC(), Type: "status", Service: service,
+			Groups: append([]orchestrator.GroupState{}, status.Groups...), Holder: status.Holder, Latest: describeRelease(status.Release),
+		})
+	} else {
+		display.Status(os.Stdout, status)
+	}
 }
 
 func (c *historyCommand) run(s *session) error {

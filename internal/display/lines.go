@@ -1,6 +1,7 @@
 package display
 
 import (
+	"cmp"
 	"io"
 	"sync"
 	"time"
@@ -42,13 +43,11 @@ func (l *lines) Event(event orchestrator.Event) {
 	case orchestrator.EventFinished:
 		l.waiting = ""
 	default:
-		label, renamed := labels[event.Type]
-		if !renamed {
-			label = string(event.Type)
-		}
-		l.print(event.Time, label, Ending(event.Message, event.Advice))
+		l.print(event.Time, labelOf(event.Type), Ending(event.Message, event.Advice))
 	}
 }
+
+func labelOf(kind orchestrator.EventType) string { return cmp.Or(labels[kind], string(kind)) }
 
 func (l *lines) Tick(now time.Time) {
 	l.mu.Lock()

@@ -87,11 +87,17 @@ func (l *live) Settle() {
 func (l *live) leaveBoard() { l.board, l.drawn = nil, nil }
 
 func (l *live) draw(kept string) {
+	l.redraw(kept, func(height int) []string {
+		if l.board == nil {
+			return nil
+		}
+		return l.board.lines(l.now, height, l.paint)
+	})
+}
+
+func (l *live) redraw(kept string, board func(height int) []string) {
 	width, height := l.Size()
-	var next []string
-	if l.board != nil {
-		next = l.board.lines(l.now, height-1, l.paint)
-	}
+	next := board(height - 1)
 	for i := range next {
 		next[i] = ansi.Truncate(next[i], width-1, "…")
 	}

@@ -2,7 +2,9 @@ package fleet_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -15,6 +17,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 
 	"github.com/cutover/cutover/internal/fleet"
+	"github.com/cutover/cutover/internal/permit"
 	"github.com/cutover/cutover/internal/sim"
 	"github.com/cutover/cutover/orchestrator"
 )
@@ -83,6 +86,10 @@ func newAccount(tb testing.TB, s shape) *account {
 		w.AddRule(tg, sim.RuleOptions{Port: 80, Priority: i % servicesToBalancer * 10, Rate: 1}, []sim.Weight{{TargetGroup: tg, Weight: 1}})
 		w.AddGroup(&sim.Group{Name: name(i) + "-old", Min: 1, Desired: s.instances, Max: 2 * s.instances, Template: template, Version: "1"}, nil, tg)
 	}
+	policy, _ := json.Marshal(permit.For(permit.Scope{Table: "cutover", Needs: orchestrator.Needs{Features: permit.Features, Roles: []string{"*"}, HandedOver: []string{"*"}}}))
+	if err := w.Enforce(policy); err != nil {
+		tb.Fatal(err)
+	}
 	w.Observer = a.watch
 	return a
 }
@@ -94,6 +101,8 @@ func (a *account) watch(h sim.Happening) {
 	case sim.GroupGone:
 		a.gone[h.Group.Name] = a.world.Now()
 		a.checkLaunches(h.Group)
+	case sim.CallDenied:
+		a.tb.Errorf("the policy of %s does not allow %s", h.Caller, h.Denied)
 	case sim.GroupDetaching:
 		if !slices.ContainsFunc(h.TargetGroup.HealthyInstances(), func(i *sim.Instance) bool { return i.Group != h.Group }) && a.world.Routed(h.TargetGroup) {
 			a.tb.Errorf("%s was detached while it alone served", h.Group.Name)
@@ -124,6 +133,7 @@ func (a *account) request() fleet.Request {
 // process is one run of cutover, which shares nothing with another but the account.
 type process struct {
 	*account
+	caller    string
 	clock     orchestrator.Clock
 	cancel    context.CancelFunc
 	interrupt chan struct{}
@@ -208,7 +218,7 @@ func (p *process) send(r *http.Request) (*http.Response, error) {
 	p.outside(true)
 	body, _ := io.ReadAll(r.Body)
 	r.Body = io.NopCloser(bytes.NewReader(body))
-	r.Header.Set(sim.CallerHeader, "cutover")
+	r.Header.Set(sim.CallerHeader, cmp.Or(p.caller, "cutover"))
 	call := sim.CallOf(r, body)
 	response, err := p.world.Answer(r)
 	if p.actions[call.Action]++; !call.Store {

@@ -56,6 +56,9 @@ func (r *runner) gates() map[*region]*gate {
 func (r *runner) admit(ctx context.Context) {
 	// With only the pace to wait for, there is no need to go through the whole queue.
 	whole := r.since(r.reviewed) >= reviewEvery
+	if whole {
+		r.reviewed = r.Clock.Now() // any change of state below asks for another
+	}
 	o, gates, taken := r.review(), r.gates(), len(r.running)
 	r.hurried = false
 	for _, m := range r.run.Members {
@@ -88,7 +91,6 @@ func (r *runner) admit(ctx context.Context) {
 		r.set(m, Waiting, "waits for "+room.Resource{Kind: room.Looks}.Describe(1))
 	}
 	if whole {
-		r.reviewed = r.Clock.Now()
 		r.warnOfLongWaits(ctx)
 	}
 }

@@ -95,7 +95,7 @@ func (f *Fleet) loadUnheld(ctx context.Context, store Store, key string) (run *R
 		case err != nil || run == nil || !run.Held(f.Clock.Now()):
 			return run, err
 		case run.Execution != "" || first.Owner != "" && run.Lease != first:
-			return nil, &heldError{run}
+			return nil, &HeldError{run}
 		case f.interrupted():
 			return nil, errInterrupted
 		case first.Owner == "":
@@ -112,11 +112,12 @@ func (f *Fleet) loadUnheld(ctx context.Context, store Store, key string) (run *R
 // Held reports whether a process, or the stack, is at work on the run.
 func (r *Run) Held(now time.Time) bool { return r.Ended.IsZero() && now.Before(r.Lease.Expires) }
 
-type heldError struct{ run *Run }
+// HeldError says that a live process, or the stack, has a run of the same services.
+type HeldError struct{ run *Run }
 
-func (e *heldError) Unwrap() error { return orchestrator.ErrBusy }
-func (e *heldError) Error() string {
-	return "these services are being released by " + e.run.Lease.Process + ": watch that with `cutover status SERVICES --follow`, or stop it with `cutover abort SERVICES`"
+func (e *HeldError) Unwrap() error { return orchestrator.ErrBusy }
+func (e *HeldError) Error() string {
+	return "these services are being released by " + e.run.Lease.Process
 }
 
 // reopen readies a stopped run to go on, if it is for just what is asked now.
@@ -225,5 +226,5 @@ func (r *runner) suspend(ctx context.Context, err error) error {
 	defer cancel()
 	r.run.Ended = time.Time{}
 	_ = r.save(ctx, true) // if it fails, the lease runs out by itself
-	return fmt.Errorf("the fleet run is unfinished (%s); %s. Run the same command again to go on", cause.Error(), r.run.Summary())
+	return fmt.Errorf("the fleet run is unfinished (%s), with %s. Run the same command again to go on", cause.Error(), r.run.Summary())
 }

@@ -27,7 +27,7 @@ func (f *Fleet) Detach(ctx context.Context, request Request) (*Run, error) {
 		return nil, err
 	}
 	r, err := f.prepare(ctx, request)
-	if held, is := errors.AsType[*heldError](err); is && held.run.Execution != "" && held.run.Asked == request.asked() {
+	if held, is := errors.AsType[*HeldError](err); is && held.run.Execution != "" && held.run.Asked == request.asked() {
 		return held.run, nil
 	}
 	if err != nil {

@@ -84,6 +84,9 @@ func (r *runner) end(m *Member, l landing) {
 		state, m.Version = Live, release.Plan.Version
 	case undone && !m.Reverting:
 		state = RolledBack
+		if release.Evidence != nil {
+			m.Advice = []orchestrator.Advice{{To: "see the evidence", Command: "cutover history " + m.Name()}}
+		}
 	}
 	if gaveBack := release.State == orchestrator.StateRolledBack || state != NeedsPerson && m.Need.Even; !gaveBack {
 		r.spend(m)

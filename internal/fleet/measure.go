@@ -21,7 +21,7 @@ const measureSoon = 5 * time.Second
 func (r *region) measureDue(now time.Time, size int) bool {
 	every := max(20*time.Second, time.Duration(size)*300*time.Millisecond)
 	if r.Outdated || !r.Idle.IsZero() {
-		every /= 4
+		every /= 10
 	}
 	return now.Sub(r.tried) >= measureSoon && now.Sub(r.Measured) >= every
 }
@@ -63,7 +63,8 @@ func (f *Fleet) measure(ctx context.Context, r *region, members []*Member, holde
 	for resource, amount := range free {
 		r.Ledger.Correct(resource, amount, after)
 	}
-	r.Measured, r.Outdated = f.Clock.Now(), false
+	// A first reading beside releases that have yet to show how far they are leaves too much in doubt.
+	r.Measured, r.Outdated = f.Clock.Now(), r.Measured.IsZero() && len(after) > 0
 	return nil
 }
 

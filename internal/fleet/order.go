@@ -3,6 +3,7 @@ package fleet
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/cutover/cutover/internal/room"
 )
@@ -71,7 +72,7 @@ func (r *runner) revertWave(wave int) {
 	}
 	for _, m := range r.run.Members {
 		if m.Wave == wave && m.State == Live {
-			if m.Reverting = true; m.Need.Lasts {
+			if m.Reverting, m.Ready = true, (time.Time{}); m.Need.Lasts {
 				m.Need = room.Need{} // going back to a kept group takes none, and any other way asks for its own
 			}
 			r.set(m, Waiting, "is to go back with its wave")

@@ -37,12 +37,12 @@ func (r *Run) Summary() string {
 	var parts []string
 	for _, state := range States {
 		if n := len(names[state]); state.Failed() && n > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s (%s)", n, state.Words(), some(names[state])))
+			parts = append(parts, fmt.Sprintf("%d %s (%s)", n, state.Words(), Some(names[state])))
 		} else if n > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", n, state.Words()))
 		}
 	}
-	return fmt.Sprintf("of the fleet's %d: %s", len(r.Members), strings.Join(parts, ", "))
+	return strings.Join(parts, ", ")
 }
 
 // Err is the worst ending of any member, as an error of that ending's class.
@@ -61,7 +61,7 @@ func (r *Run) Err() error {
 	case in(Live) || in(RolledBack) || in(Reverted):
 		class = orchestrator.ErrRolledBack // a refusal would promise that nothing was changed
 	default:
-		return verdict{orchestrator.ErrRefused, "nothing was changed; " + r.Summary()}
+		return verdict{orchestrator.ErrRefused, "nothing was changed: " + r.Summary()}
 	}
-	return verdict{class, r.Summary()}
+	return verdict{class, "the fleet ended with " + r.Summary()}
 }

@@ -2,6 +2,7 @@ package fleet_test
 
 import (
 	"context"
+	"encoding/json"
 	"flag"
 	"strings"
 	"testing"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/cutover/cutover/internal/fleet"
 	"github.com/cutover/cutover/internal/function"
+	"github.com/cutover/cutover/internal/permit"
 	"github.com/cutover/cutover/internal/sim"
 	"github.com/cutover/cutover/internal/stackhost"
 	"github.com/cutover/cutover/orchestrator"
@@ -131,7 +133,7 @@ func (a *account) installStack(lost func(execution string) bool) (remove func())
 	host := &stackhost.Host{SweepEvery: time.Minute, Deliveries: func() []time.Duration { return []time.Duration{0} }}
 	host.Go = func(name string, run func(context.Context, stackhost.Lambda)) {
 		a.scheduler.Go(func(clock *sim.Process) {
-			config, _ := (&process{account: a, clock: clock}).connect(ctx, fleet.Place{})
+			config, _ := (&process{account: a, clock: clock, caller: "stack/" + name}).connect(ctx, fleet.Place{})
 			run(ctx, stackhost.Lambda{Sleep: clock.Sleep, Invoke: func(ctx context.Context, payload []byte) ([]byte, error) {
 				began := clock.Now()
 				if name != "" && lost(name) {
@@ -144,6 +146,10 @@ func (a *account) installStack(lost func(execution string) bool) (remove func())
 				return reply, err
 			}})
 		})
+	}
+	policy, _ := json.Marshal(permit.ForStack(permit.StackScope{Region: sim.Region, Account: sim.Account, Table: "cutover", StateMachine: sim.StateMachine, Roles: []string{"*"}}))
+	if err := a.world.EnforceOn("stack", policy); err != nil {
+		a.tb.Fatal(err)
 	}
 	a.world.AddTable("cutover", "service", "entry")
 	a.world.Observer = func(h sim.Happening) {

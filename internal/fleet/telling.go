@@ -35,7 +35,7 @@ func (r *runner) warnOfLongWaits(ctx context.Context) {
 	}
 	lines := []string{fmt.Sprintf("After %s, %d of the fleet's %d services cannot begin yet:", limit, len(overdue), len(r.run.Members))}
 	for _, reason := range reasons[:min(len(reasons), 5)] {
-		lines = append(lines, some(names[reason])+": "+reason)
+		lines = append(lines, Some(names[reason])+": "+reason)
 	}
 	r.run.Warned = r.Clock.Now()
 	r.tell(ctx, overdue, orchestrator.Event{Type: EventLongWait, Message: strings.Join(lines, "\n")})
@@ -63,12 +63,12 @@ func (r *runner) tell(ctx context.Context, concerned []*Member, event orchestrat
 }
 
 func (r *runner) tellEnding(ctx context.Context) {
-	r.tell(ctx, r.run.Members, orchestrator.Event{Type: EventSummary, Message: r.run.Summary()})
+	r.tell(ctx, r.run.Members, orchestrator.Event{Type: EventSummary, Message: "the fleet ended with " + r.run.Summary()})
 }
 
-// some lists the first few.
-func some(names []string) string {
-	const most = 8
+// Some lists the first few names.
+func Some(names []string) string {
+	const most = 5
 	if len(names) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:most-1], ", "), len(names)-most+1)
 	}

@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/cutover/cutover/internal/pace"
 	"github.com/cutover/cutover/orchestrator"
@@ -37,6 +38,9 @@ func (f *Fleet) Survey(ctx context.Context, request Request) ([]Standing, *Run, 
 		m, s := members[i], f.sites[members[i].Place]
 		engine := orchestrator.New(orchestrator.Config{Store: s.records, Playbook: steps.New(s.reads.ForSurveys()), Clock: f.Clock, OnEvent: f.OnEvent})
 		status, err := engine.Status(pace.With(ctx, pace.Patient), m.Name())
+		if errors.Is(err, orchestrator.ErrRefused) && strings.HasPrefix(err.Error(), m.Name()+" has no release on record") {
+			status, err = &orchestrator.Status{Service: m.Name()}, nil // it has yet to have its first release
+		}
 		standings[i] = Standing{m.Service, status, err}
 	})
 	return standings, run, nil
@@ -105,7 +109,7 @@ func (f *Fleet) Abort(ctx context.Context, request Request) (*Run, error) {
 		return nil, orchestrator.Refuse("nothing to abort: the run has ended, with %s. To take a service back, use `cutover rollback SERVICE`", run.Summary())
 	}
 	if f.Confirm != nil {
-		if err := f.Confirm(ctx, "Unfinished: a run with, "+run.Summary()+". Stop it, and roll back the releases under way?"); err != nil {
+		if err := f.Confirm(ctx, "Unfinished: a run with "+run.Summary()+". Stop it, and roll back the releases under way?"); err != nil {
 			return nil, orchestrator.Refuse("%w", err)
 		}
 	}

@@ -4,6 +4,7 @@ package shared
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/cutover/cutover/cloud"
@@ -110,11 +111,11 @@ type inventory struct {
 }
 
 func (i inventory) Names(ctx context.Context, kind cloud.Resource) ([]string, error) {
-	return i.reads.names.get(i.reads.clock, string(kind), settingAge, func() ([]string, error) { return i.Inventory.Names(forAll(ctx), kind) })
+	return i.reads.list(string(kind), func() ([]string, error) { return i.Inventory.Names(forAll(ctx), kind) })
 }
 
 func (i inventory) ProfileRoles(ctx context.Context, name string) ([]string, error) {
-	return i.reads.names.get(i.reads.clock, "roles of "+name, settingAge, func() ([]string, error) { return i.Inventory.ProfileRoles(forAll(ctx), name) })
+	return i.reads.list("roles of "+name, func() ([]string, error) { return i.Inventory.ProfileRoles(forAll(ctx), name) })
 }
 
 func (i inventory) Subnets(ctx context.Context, ids []string) ([]cloud.Subnet, error) {
@@ -145,6 +146,12 @@ func (i inventory) KeyPair(ctx context.Context, name string) error {
 
 func (i inventory) DryRun(ctx context.Context, launch cloud.Launch) error {
 	return i.reads.outcome(fmt.Sprint("launch ", launch), factAge, func() error { return i.Inventory.DryRun(forAll(ctx), launch) })
+}
+
+// list returns a copy, since plans add to such lists.
+func (r *Reads) list(key string, read func() ([]string, error)) ([]string, error) {
+	names, err := r.names.get(r.clock, key, settingAge, read)
+	return slices.Clone(names), err
 }
 
 func (r *Reads) outcome(key string, keep time.Duration, call func() error) error {

@@ -14,7 +14,13 @@ func describeGroups(w *World, in *node) ([]*node, *fault) {
 	}
 	if len(names) == 0 {
 		for _, g := range w.Groups {
-			names = append(names, g.Name)
+			tags := map[string]string{}
+			for key, tag := range g.Tags {
+				tags[key] = tag.Value
+			}
+			if passes(in.get("Filters"), "Values", tags) { // spares a large account the describing of them all
+				names = append(names, g.Name)
+			}
 		}
 		for key := range w.past {
 			if name, isGroup := strings.CutPrefix(key, groupKey); isGroup {

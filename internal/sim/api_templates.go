@@ -158,7 +158,7 @@ var templateActions = map[string]queryAction{
 		}
 		var found []*node
 		for _, t := range w.Templates {
-			if _, hidden := w.visibleTemplate(t.ID, ""); hidden == nil && passes(in.get("Filter"), "Value", t.Tags) {
+			if w.recall(templateKey+t.ID, func() *node { return in }) != nil && passes(in.get("Filter"), "Value", t.Tags) {
 				found = append(found, describeTemplate("member", t))
 			}
 		}

@@ -236,8 +236,9 @@ func (w *World) reconcile(g *Group) {
 	for g.capacity() < g.Desired && !w.now.Before(g.nextLaunch) && !slices.Contains(g.Suspended, "Launch") {
 		w.launch(g)
 	}
+	surplus := g.capacity() > g.Desired
 	for _, instance := range g.Instances {
-		removable := instance.Lifecycle == inService && !instance.Protected && !slices.Contains(g.Suspended, "Terminate")
+		removable := surplus && instance.Lifecycle == inService && !instance.Protected && !slices.Contains(g.Suspended, "Terminate")
 		if removable && g.capacity()-instance.units >= g.Desired {
 			w.tell(Happening{Kind: ScalingIn, Group: g, Instance: instance})
 			w.leave(instance)

@@ -103,7 +103,10 @@ func (r *Rule) names(tg *TargetGroup) bool {
 }
 
 func (w *World) named(tg *TargetGroup) bool {
-	return slices.ContainsFunc(w.rules, func(r *Rule) bool { return r.names(tg) })
+	if tg.namedBy == nil || !tg.namedBy.names(tg) {
+		tg.namedBy = find(w.rules, func(r *Rule) bool { return r.names(tg) })
+	}
+	return tg.namedBy != nil
 }
 
 // Routed reports whether some rule sends requests to the target group, or is about to.

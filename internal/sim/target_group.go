@@ -47,7 +47,9 @@ type TargetGroup struct {
 	lagging  []*Instance
 	open     bool
 	balancer *balancer
-	minutes  map[int64]*minute
+	// namedBy is the rule that was last found to name it, which spares each check a search.
+	namedBy *Rule
+	minutes map[int64]*minute
 	// resolved holds, for each zone, until when clients know its address.
 	resolved map[string]time.Time
 	turn     int

@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/cutover/cutover"
+	"github.com/cutover/cutover/internal/command"
+	"github.com/cutover/cutover/internal/display"
+	"github.com/cutover/cutover/internal/fleet"
+	"github.com/cutover/cutover/internal/fleetfile"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+// This file has plan and status for a fleet.
+
+// bareRequest is for a command that only has to find the services.
+func (c selection) bareRequest(s *session) (fleet.Request, error) {
+	pacing := command.Pacing{RateShare: 50, WaitWarning: time.Hour, WaitTimeout: time.Hour}
+	if share := fleetfile.Get[int](s.flags.file.Top, "rate-share"); share != 0 {
+		pacing.RateShare = share
+	}
+	return c.request(context.Background(), s, &command.Settings{}, &pacing)
+}
+
+// keepTicking draws the view until the context ends.
+func (s *session) keepTicking(ctx context.Context) {
+	for ticks := time.Tick(250 * time.Millisecond); ctx.Err() == nil; {
+		s.view.Tick(<-ticks)
+	}
+}
+
+func (c *planCommand) runFleet(s *session) error {
+	if c.Out != "" {
+		return orchestrator.Refuse("--out saves the plan of one service: name just one, or leave it out")
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	request, err := c.request(ctx, s, &c.Settings, &c.Pacing)
+	if err != nil {
+		return err
+	}
+	config := s.fleetConfig()
+	config.OnEvent = func(event cutover.Event) {
+		if event.Type != fleet.EventChecked {
+			aside(event)
+		}
+	}
+	if canRedraw() && !s.JSON {
+		config.OnEvent = s.openFleetView(len(request.Services)).Event
+		go s.keepTicking(ctx)
+	}
+	run, err := fleet.New(config).Plan(ctx, request)
+	if s.view != nil {
+		s.view.Settle()
+	}
+	switch {
+	case err != nil:
+		return err
+	case s.JSON:
+		for _, m := range run.Members {
+			if m.Plan != nil && !m.State.Failed() {
+				display.JSON(os.Stdout, cutover.Event{Time: time.Now().UTC(), Type: orchestrator.EventPlan, Service: m.Name(), Message: m.Title, Plan: m.Plan})
+			}
+			if m.Message == "" {
+				m.Message = display.Gist(m)
+			}
+		}
+	case c.Format == "markdown":
+		_, _ = os.Stdout.WriteString(display.FleetPlanMarkdown(run))
+	default:
+		display.Println(os.Stdout, "%s", s.withGlobals(display.FleetPlan(run)))
+	}
+	return s.summarize(run, run.Err())
+}
+
+func (c *statusCommand) runFleet(s *session) error {
+	request, err := c.bareRequest(s)
+	if err != nil {
+		return err
+	}
+	if c.Follow {
+		return c.followFleet(s, request)
+	}
+	config := s.fleetConfig()
+	config.OnEvent = aside
+	standings, run, err := fleet.New(config).Survey(context.Background(), request)
+	if err != nil {
+		return err
+	}
+	var errs []error
+	for _, standing := range standings {
+		if standing.Err != nil {
+			errs = append(errs, fmt.Errorf("%s: %w", standing.Name(), standing.Err))
+		} else if s.JSON {
+			s.printStatus(standing.Status)
+		}
+	}
+	s.narrate("%s", display.FleetStatus(standings, run))
+	if run != nil && s.JSON {
+		_ = s.summarize(run, nil)
+	} else if run != nil {
+		s.narrate("\n%s", c.describeRun(s, run))
+	}
+	return errors.Join(errs...)
+}
+
+func (c selection) describeRun(s *session, run *fleet.Run) string {
+	switch {
+	case !run.Ended.IsZero():
+		return fmt.Sprintf("Their latest run ended at %s UTC: %s.", run.Ended.UTC().Format(time.DateTime), run.Summary())
+	case run.Held(time.Now()) || run.Execution != "":
+		return display.Ending(fmt.Sprintf("They are being released by %s: %s.", run.Lease.Process, run.Summary()), c.advice(s))
+	default:
+		return fmt.Sprintf("Their run is unfinished, and no process is running it: %s.\nTo go on, run its deploy again.", run.Summary())
+	}
+}
+
+func (c *statusCommand) followFleet(s *session, request fleet.Request) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	view, config := s.openFleetView(len(request.Services)), s.fleetConfig()
+	config.OnEvent = func(event cutover.Event) { view.Event(s.withGlobalsIn(event)) }
+	config.OnPlan = func(run *fleet.Run) { view.Watch(run, time.Now().UTC()) }
+	go s.keepTicking(ctx)
+	run, err := fleet.New(config).Follow(ctx, request)
+	if view.Settle(); errors.Is(err, context.Canceled) {
+		return errors.New("stopped watching; the run goes on")
+	}
+	return s.summarize(run, err)
+}

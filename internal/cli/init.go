@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+
+	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/cloud/awscloud"
+	"github.com/cutover/cutover/internal/display"
+	"github.com/cutover/cutover/internal/fleet"
+	"github.com/cutover/cutover/internal/fleetfile"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+type initCommand struct {
+	Schema bool `help:"Print the file's JSON Schema instead, with no call to AWS."`
+}
+
+func (initCommand) Help() string {
+	return `It lists a service for each group in the account and region, and changes nothing there. It never overwrites a file; -f - prints it instead.`
+}
+
+func (c *initCommand) run(s *session) error {
+	if c.Schema {
+		_, err := os.Stdout.Write(fleetfile.Schema())
+		return err
+	}
+	ctx, name := context.Background(), cmp.Or(s.File, usualFile)
+	config, err := s.connect(ctx)
+	if err != nil {
+		return err
+	}
+	account := awscloud.New(config)
+	names, err := account.Inventory.Names(ctx, cloud.AnyGroup)
+	if err != nil {
+		return orchestrator.Refuse("%w", err)
+	}
+	groups, err := account.Groups.Named(ctx, names...)
+	if err != nil {
+		return orchestrator.Refuse("%w", err)
+	}
+	id, _, _ := account.Inventory.Caller(ctx) // unread, the file just does not name the account
+	table := s.Table
+	if table == "cutover" {
+		table = ""
+	}
+	text, services := fleetfile.Draft(groups, fleet.Place{Region: config.Region, Account: id, Role: s.AssumeRole}, table)
+	if name == "-" || name == noFile {
+		_, err := os.Stdout.WriteString(text)
+		return err
+	}
+	if err := create(name, text); errors.Is(err, fs.ErrExist) {
+		return orchestrator.Refuse("%s exists, and is left as it is: give another -f, or -f - to print what init would write", name)
+	} else if err != nil {
+		return orchestrator.Refuse("%w. Give another -f", err)
+	}
+	display.Println(os.Stderr, "%s", s.withGlobals("Wrote "+name+" with "+display.Count(services, "service")+" in "+config.Region+". Say there what each should run, then try `cutover plan --all`."))
+	return nil
+}
+
+func create(name, text string) error {
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(text)
+	return errors.Join(err, file.Close())
+}

@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/cutover/cutover/internal/command"
+	"github.com/cutover/cutover/internal/fleet"
+	"github.com/cutover/cutover/internal/fleetfile"
+	"github.com/cutover/cutover/internal/nearest"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+// selection is one service, or a fleet of them.
+type selection struct {
+	Services []string `arg:"" optional:"" name:"service" help:"The name that outlives each group, or several. Groups are named SERVICE-v001, SERVICE-v002 and so on."`
+	All      bool     `help:"Every service in the file."`
+}
+
+func (c selection) isFleet() bool { return c.All || len(c.Services) > 1 }
+
+func (c selection) only() (string, error) {
+	if len(c.Services) == 0 {
+		return "", orchestrator.Refuse("name a service, or give --all for those in %s", usualFile)
+	}
+	return c.Services[0], nil
+}
+
+func (c selection) names(s *session) ([]string, error) {
+	file := s.flags.file
+	switch {
+	case c.All && len(c.Services) > 0:
+		return nil, orchestrator.Refuse("--all and names of services do not go together: give one or the other")
+	case c.All && !s.flags.found:
+		return nil, orchestrator.Refuse("--all is for the services in %s, and there is no such file here: write one with `cutover init`, or give -f", usualFile)
+	case c.All && len(file.Names) == 0:
+		return nil, orchestrator.Refuse("%s has no service: list them under services", cmp.Or(s.File, usualFile))
+	case c.All:
+		return file.Names, nil
+	}
+	for _, name := range c.Services {
+		if len(file.Names) > 0 && !slices.Contains(file.Names, name) {
+			return nil, orchestrator.Refuse("%s has no service %q.%s", cmp.Or(s.File, usualFile), name, cmp.Or(nearest.Hint(name, file.Names), " Add it, or give -f "+noFile+"."))
+		}
+	}
+	// The file's order decides that of the regions, however the names were typed.
+	return slices.SortedStableFunc(slices.Values(c.Services), func(a, b string) int { return slices.Index(file.Names, a) - slices.Index(file.Names, b) }), nil
+}
+
+// request has each service's settings: the file's, under the flags that were
+// given. A command that releases nothing has no settings and no pacing.
+func (c selection) request(ctx context.Context, s *session, settings *command.Settings, pacing *command.Pacing) (fleet.Request, error) {
+	names, err := c.names(s)
+	if err != nil {
+		return fleet.Request{}, err
+	}
+	request, chosen := fleet.Request{Regions: fleetfile.Get[[]string](s.flags.file.Top, "regions"), Policy: pacing.Policy()}, map[string]bool{}
+	for _, name := range names {
+		chosen[name] = true
+	}
+	// What follows speaks of many services, so it must not name the last one's region.
+	defer s.flags.set(nil)
+	usual := ""
+	for _, name := range names {
+		values := s.flags.setFor(name)
+		if s.Region == "" && usual == "" {
+			if usual, err = s.usualRegion(ctx); err != nil {
+				return request, err
+			}
+		}
+		spec, err := (&command.Deploy{Service: name, Settings: *settings}).Spec()
+		if err != nil {
+			return request, err
+		}
+		request.Services = append(request.Services, fleet.Service{
+			Spec: spec, Place: fleet.Place{Region: cmp.Or(s.Region, usual), Role: s.AssumeRole, Account: s.Account},
+			Wave: fleetfile.Get[int](values, "wave"), After: s.flags.file.After(name, chosen),
+		})
+	}
+	return request, nil
+}
+
+// at is the same flags for another place.
+func (g Globals) at(place fleet.Place) Globals {
+	g.Region, g.AssumeRole, g.Account = place.Region, place.Role, place.Account
+	return g
+}
+
+func (s *session) fleetConfig() fleet.Config {
+	return fleet.Config{
+		Table: s.Table, Clock: orchestrator.SystemClock(),
+		Connect: func(ctx context.Context, place fleet.Place) (aws.Config, error) { return s.at(place).connect(ctx) },
+	}
+}

@@ -1,0 +1,21 @@
+package command
+
+import (
+	"time"
+
+	"github.com/cutover/cutover/internal/fleet"
+)
+
+// Pacing is the flags that say how several services are released together.
+type Pacing struct {
+	Parallel    int           `placeholder:"N" help:"The most releases at once. Default: as many as the quotas and rate limits allow."`
+	OnFailure   string        `default:"stop" enum:"stop,continue,rollback-wave" help:"After a failure: stop (begin no more), continue, or rollback-wave."`
+	RateShare   int           `default:"50" placeholder:"PERCENT" help:"How much of AWS's rate limits to use; 50 by default."`
+	WaitWarning time.Duration `default:"10m" help:"Tell the team of services that have waited this long for room."`
+	WaitTimeout time.Duration `default:"30m" help:"Give up on a service that has lacked room this long with no other release under way."`
+}
+
+// Policy turns the flags into a run's settings.
+func (p Pacing) Policy() fleet.Policy {
+	return fleet.Policy{Parallel: p.Parallel, OnFailure: fleet.OnFailure(p.OnFailure), RateShare: p.RateShare, WaitWarning: p.WaitWarning, WaitTimeout: p.WaitTimeout}
+}
