@@ -21,6 +21,7 @@ import (
 	"github.com/cutover/cutover/cloud"
 	"github.com/cutover/cutover/cloud/awscloud"
 	"github.com/cutover/cutover/internal/command"
+	"github.com/cutover/cutover/internal/permit"
 	"github.com/cutover/cutover/internal/sim"
 	"github.com/cutover/cutover/internal/story"
 	"github.com/cutover/cutover/orchestrator"
@@ -94,6 +95,10 @@ const (
 func TestAWholeRehearsal(t *testing.T) {
 	const secret = "hunter2"
 	world := account(t, "target-group web\ngate \"a, \"\"b\"\"\"\n"+blue+"--termination-hook 1m --tag password="+secret)
+	scope := permit.Scope{Table: "cutover", ReadOnly: true, Needs: orchestrator.Needs{Features: []string{permit.TargetGroups, permit.Shift}}}
+	if err := world.Enforce(must(json.Marshal(permit.For(scope)))); err != nil {
+		t.Fatal(err)
+	}
 	var calls []string
 	config := sim.Config(func(r *http.Request) (*http.Response, error) {
 		body := must(io.ReadAll(r.Body))
@@ -113,6 +118,9 @@ func TestAWholeRehearsal(t *testing.T) {
 		if !strings.HasPrefix(call, "Describe") && !strings.HasPrefix(call, "Get") {
 			t.Errorf("the account was sent %s", call)
 		}
+	}
+	if !strings.Contains(r.Text(), "cloudwatch:GetMetricData") {
+		t.Errorf("the metrics that the policy does not allow are not mentioned:\n%s", r.Text())
 	}
 	var endings []string
 	for _, run := range r.Runs {
