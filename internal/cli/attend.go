@@ -5,12 +5,15 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"slices"
+	"sync/atomic"
 	"syscall"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/cutover/cutover"
+	"github.com/cutover/cutover/internal/supervise"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -29,42 +32,59 @@ func (s *session) attended(flags goingOn, do func(context.Context, aws.Config, c
 	if s.view == nil {
 		s.openView(!s.Yes)
 	}
-	interrupt := make(chan struct{})
-	signals := make(chan os.Signal, 2)
-	// Left alone, SIGPIPE would end the process at its first line after the reader has gone.
-	signal.Ignore(syscall.SIGPIPE)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	go s.attend(ctx, stop, signals, interrupt)
-	err = do(ctx, config, cutover.Options{
-		Checks: flags.Check, Receivers: receivers,
-		Table: s.Table, OnEvent: s.show, Interrupt: interrupt,
+	interrupt := s.attend(ctx, stop, os.Interrupt)
+	var service atomic.Value // of the latest event; a fleet has none here, and is not run again
+	service.Store("")
+	options := cutover.Options{
+		Checks: flags.Check, Receivers: receivers, Table: s.Table, Interrupt: interrupt,
+		OnEvent: func(event cutover.Event) {
+			service.Store(event.Service)
+			s.show(event)
+		},
 		Confirm: func(ctx context.Context, question string) error { return s.confirm(ctx, interrupt, question) },
-	})
+	}
+	err = do(ctx, config, options)
+	if supervise.IsWorker() && errors.Is(err, cutover.ErrBusy) && s.awaitForerunner(ctx, cutover.New(config, options), service.Load().(string), interrupt) {
+		err = do(ctx, config, options)
+	}
 	if ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		return orchestrator.Refuse("%w before a release had begun", context.Cause(ctx))
 	}
 	return err
 }
 
-// attend keeps the view's clock going and answers signals.
-func (s *session) attend(ctx context.Context, stop context.CancelCauseFunc, signals chan os.Signal, interrupt chan<- struct{}) {
-	defer signal.Stop(signals) // so a third Ctrl-C ends the process at once
-	for ticks := time.Tick(250 * time.Millisecond); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case now := <-ticks:
-			s.view.Tick(now)
-		case received := <-signals:
-			switch {
-			case received != os.Interrupt:
-				stop(errors.New("stopped by a signal"))
-			case interrupt == nil:
-				stop(errors.New("stopped by a second Ctrl-C"))
-			default:
-				close(interrupt)
-				interrupt = nil
+// attend keeps the view's clock going and answers signals. The first of the
+// interrupting ones closes the channel, and so does the loss of a worker's
+// front. Any other signal stops the command.
+func (s *session) attend(ctx context.Context, stop context.CancelCauseFunc, interrupting ...os.Signal) <-chan struct{} {
+	interrupt, signals := make(chan struct{}), make(chan os.Signal, 2)
+	// Left alone, SIGPIPE would end the process at its first line after the reader has gone.
+	signal.Ignore(syscall.SIGPIPE)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	go func() {
+		defer signal.Stop(signals) // so a third Ctrl-C ends the process at once
+		abandoned, interrupted := supervise.Abandoned(), false
+		for ticks := time.Tick(250 * time.Millisecond); ; {
+			select {
+			case <-ctx.Done():
+				return
+			case now := <-ticks:
+				s.view.Tick(now)
+				continue
+			case <-abandoned:
+			case received := <-signals:
+				if interrupted && received == os.Interrupt {
+					stop(errors.New("stopped by a second Ctrl-C"))
+					return
+				}
+				if interrupted || !slices.Contains(interrupting, received) {
+					stop(errors.New("stopped by a signal"))
+					return
+				}
 			}
+			close(interrupt)
+			abandoned, interrupted = nil, true
 		}
-	}
+	}()
+	return interrupt
 }
