@@ -1,0 +1,144 @@
+# Two resources, because a destroy provisioner also runs before a replacement
+# and never runs for a tainted resource: on the release, it would take the
+# service down at every change and leak its groups after a failed one.
+
+terraform {
+  required_version = ">= 1.5"
+}
+
+locals {
+  # The provider's own ARNs say where it works. A template's has no account
+  # under skip_requesting_account_id; a target group's always has one.
+  arns    = [for arn in concat([var.launch_template.arn], var.target_groups, var.target_group_pair) : split(":", arn) if startswith(arn, "arn:")]
+  region  = local.arns[0][3]
+  account = try(coalesce(var.account, [for arn in local.arns : arn[4]]...), "")
+
+  launch_template = "${var.launch_template.id}:${coalesce(var.launch_template_version, var.launch_template.latest_version)}"
+  capacity        = var.capacity == null ? "" : "${var.capacity.min}:${coalesce(var.capacity.desired, var.capacity.min)}:${var.capacity.max}"
+  # An image from a Systems Manager parameter is marked sensitive, which would hide all output.
+  ami = try(nonsensitive(var.ami), var.ami)
+}
+
+resource "terraform_data" "service" {
+  # What the groups were made under. Changing it would lose them, so a change is
+  # ignored here and refused below.
+  triggers_replace = {
+    service = var.service
+    region  = local.region
+    account = local.account
+    table   = var.table
+  }
+
+  input = {
+    program     = var.program
+    profile     = var.profile
+    assume_role = var.assume_role
+  }
+
+  # The groups must be gone before Terraform deletes what they use.
+  depends_on = [var.launch_template, var.subnets, var.fallback_subnets, var.target_groups, var.target_group_pair]
+
+  lifecycle {
+    ignore_changes = [triggers_replace]
+
+    precondition {
+      condition     = local.account != ""
+      error_message = "No ARN names the provider's account, so another account's credentials could not be refused. Set account."
+    }
+
+    postcondition {
+      condition     = self.triggers_replace.service == var.service && self.triggers_replace.table == var.table
+      error_message = "The groups belong to the service ${self.triggers_replace.service} in the table ${self.triggers_replace.table}, and would be left running under another name. Put that back, or destroy them and start afresh with -replace on this resource."
+    }
+
+    postcondition {
+      condition     = self.triggers_replace.account == local.account && self.triggers_replace.region == local.region
+      error_message = "The groups are in account ${self.triggers_replace.account}, ${self.triggers_replace.region}, and would be left running there. Put the provider back, or destroy them and start afresh with -replace on this resource."
+    }
+  }
+
+  # No shell runs: the service's name is one argument, and all else is in the environment.
+  provisioner "local-exec" {
+    when        = destroy
+    interpreter = [self.input.program, "destroy", "--supervised", "--yes", "--"]
+    command     = self.triggers_replace.service
+    environment = {
+      CUTOVER_REGION      = self.triggers_replace.region
+      CUTOVER_ACCOUNT     = self.triggers_replace.account
+      CUTOVER_TABLE       = self.triggers_replace.table
+      CUTOVER_PROFILE     = self.input.profile
+      CUTOVER_ASSUME_ROLE = self.input.assume_role
+      CUTOVER_FILE        = "none"
+    }
+  }
+}
+
+resource "terraform_data" "release" {
+  # What a group is made of. Gates and timeouts apply from the next release on.
+  triggers_replace = {
+    service         = terraform_data.service.id
+    launch_template = local.launch_template
+    ami             = local.ami
+    capacity        = local.capacity
+    subnets         = toset(var.subnets)
+    target_groups   = toset(var.target_groups)
+  }
+
+  # An empty variable counts as unset, and hides whatever the shell has set.
+  provisioner "local-exec" {
+    interpreter = [var.program, "deploy", "--supervised", "--yes", "--"]
+    command     = var.service
+    environment = {
+      CUTOVER_REGION      = local.region
+      CUTOVER_ACCOUNT     = local.account
+      CUTOVER_TABLE       = var.table
+      CUTOVER_PROFILE     = var.profile
+      CUTOVER_ASSUME_ROLE = var.assume_role
+      CUTOVER_FILE        = "none"
+      CUTOVER_ALL         = ""
+      CUTOVER_DETACH      = ""
+
+      CUTOVER_FROM             = var.from
+      CUTOVER_LAUNCH_TEMPLATE  = local.launch_template
+      CUTOVER_COPY_TEMPLATE    = true
+      CUTOVER_AMI              = local.ami
+      CUTOVER_CAPACITY         = local.capacity
+      CUTOVER_SUBNETS          = join(",", var.subnets)
+      CUTOVER_TARGET_GROUPS    = join(",", var.target_groups)
+      CUTOVER_FALLBACK_SUBNETS = join(",", var.fallback_subnets)
+      CUTOVER_FALLBACK_TYPES   = join(",", var.fallback_types)
+      CUTOVER_FORCE            = var.force
+
+      CUTOVER_SHIFT             = join(",", var.shift)
+      CUTOVER_TARGET_GROUP_PAIR = join(",", var.target_group_pair)
+      CUTOVER_TEST_HEADER       = var.test_header
+
+      CUTOVER_ALARM       = jsonencode(var.alarms)
+      CUTOVER_CHECK       = jsonencode(var.checks)
+      CUTOVER_COMPARE     = var.compare
+      CUTOVER_NO_EVIDENCE = var.no_evidence
+      CUTOVER_PAUSE_AT    = join(",", var.pause_at)
+      CUTOVER_SNS         = join(",", var.sns)
+
+      CUTOVER_HEALTH_TIMEOUT = var.health_timeout
+      CUTOVER_BAKE           = var.bake
+      CUTOVER_CHECK_TIMEOUT  = var.check_timeout
+      CUTOVER_PAUSE_TIMEOUT  = var.pause_timeout
+      CUTOVER_KEEP_OLD       = var.keep_old
+      CUTOVER_SETTLE         = var.settle
+      CUTOVER_LEASE          = var.lease
+    }
+  }
+
+  lifecycle {
+    precondition {
+      condition     = var.from != "" || var.capacity != null && length(var.subnets) > 0
+      error_message = "The service needs a first group: set capacity and subnets, or name one to take over with from."
+    }
+
+    precondition {
+      condition     = length(var.shift) > 0 || length(var.target_group_pair) == 0 && var.test_header == "" && !var.compare
+      error_message = "target_group_pair, test_header and compare need shift."
+    }
+  }
+}

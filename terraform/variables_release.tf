@@ -1,0 +1,188 @@
+# How a release goes. Changing these starts none.
+
+variable "health_timeout" {
+  description = "How long the new group has to become healthy."
+  type        = string
+  default     = "5m"
+  nullable    = false
+
+  validation {
+    condition     = can(regex("^([0-9]+(h|m|s))+$", var.health_timeout))
+    error_message = "Give a duration with its unit, like 90s, 5m or 1h30m."
+  }
+}
+
+variable "bake" {
+  description = "How long it must stay healthy and pass the gates, at each share."
+  type        = string
+  default     = "30s"
+  nullable    = false
+
+  validation {
+    condition     = can(regex("^([0-9]+(h|m|s))+$", var.bake))
+    error_message = "Give a duration with its unit, like 90s, 5m or 1h30m."
+  }
+}
+
+variable "shift" {
+  description = "Shares of the traffic in percent, such as [10, 50, 100]. Needs an ALB, and ignore_changes on its listeners and rules."
+  type        = list(number)
+  default     = []
+  nullable    = false
+
+  validation {
+    condition     = alltrue([for i, share in var.shift : floor(share) == share && share <= 100 && share > concat([0], var.shift)[i]])
+    error_message = "Give rising whole percentages from 1 to 100."
+  }
+}
+
+variable "target_group_pair" {
+  description = "The ARNs of the two target groups that alternate under shift. The first group goes in the first."
+  type        = list(string)
+  default     = []
+  nullable    = false
+
+  validation {
+    condition     = length(var.target_group_pair) == 0 || length(var.target_group_pair) == 2 && alltrue([for item in var.target_group_pair : can(regex("^arn:[^,]+:targetgroup/[^,]+$", item))])
+    error_message = "Give the ARNs of two target groups."
+  }
+}
+
+variable "test_header" {
+  description = "NAME=VALUE: under shift, requests that have this header go to the new group."
+  type        = string
+  default     = ""
+  nullable    = false
+
+  validation {
+    condition     = can(regex("^([A-Za-z0-9-]{1,40}=[A-Za-z0-9._-]{1,128})?$", var.test_header))
+    error_message = "Give NAME=VALUE, like X-Canary=yes."
+  }
+}
+
+variable "alarms" {
+  description = "CloudWatch alarms that must not fire during a bake."
+  type        = list(string)
+  default     = []
+  nullable    = false
+
+  validation {
+    condition     = length(var.alarms) <= 20 && alltrue([for item in var.alarms : can(regex("[^[:space:]]", item))])
+    error_message = "Give up to 20 names, none empty."
+  }
+}
+
+variable "checks" {
+  description = "Shell commands that must exit 0, or URLs that must answer 2xx, throughout each bake. Let a command read its secrets from the environment."
+  type        = list(string)
+  default     = []
+  nullable    = false
+
+  validation {
+    condition     = length(var.checks) <= 20 && alltrue([for item in var.checks : can(regex("[^[:space:]]", item))])
+    error_message = "Give up to 20 commands or URLs, none empty."
+  }
+}
+
+variable "check_timeout" {
+  description = "How long one run of a check may take."
+  type        = string
+  default     = "30s"
+  nullable    = false
+
+  validation {
+    condition     = can(regex("^([0-9]+(h|m|s))+$", var.check_timeout))
+    error_message = "Give a duration with its unit, like 90s, 5m or 1h30m."
+  }
+}
+
+variable "compare" {
+  description = "Roll back if the new group has more 5xx or is slower than the old. Needs shift and a bake of 5m or more."
+  type        = bool
+  default     = false
+  nullable    = false
+}
+
+variable "no_evidence" {
+  description = "What compare does with too little data: rollback, proceed or wait."
+  type        = string
+  default     = "rollback"
+  nullable    = false
+
+  validation {
+    condition     = contains(["rollback", "proceed", "wait"], var.no_evidence)
+    error_message = "Give rollback, proceed or wait."
+  }
+}
+
+variable "pause_at" {
+  description = "Shares after whose bake the apply waits for `cutover promote`; 0 is before the first."
+  type        = list(number)
+  default     = []
+  nullable    = false
+
+  validation {
+    condition     = alltrue([for share in var.pause_at : floor(share) == share && share >= 0 && share <= 100])
+    error_message = "Give whole percentages from 0 to 100."
+  }
+}
+
+variable "pause_timeout" {
+  description = "How long a pause may last before the release is rolled back."
+  type        = string
+  default     = "1h"
+  nullable    = false
+
+  validation {
+    condition     = can(regex("^([0-9]+(h|m|s))+$", var.pause_timeout))
+    error_message = "Give a duration with its unit, like 90s, 5m or 1h30m."
+  }
+}
+
+variable "keep_old" {
+  description = "How long the old group is kept for `cutover rollback`."
+  type        = string
+  default     = "0s"
+  nullable    = false
+
+  validation {
+    condition     = can(regex("^([0-9]+(h|m|s))+$", var.keep_old))
+    error_message = "Give a duration with its unit, like 90s, 5m or 1h30m."
+  }
+}
+
+variable "sns" {
+  description = "The names or ARNs of SNS topics to tell how the release goes."
+  type        = list(string)
+  default     = []
+  nullable    = false
+
+  validation {
+    condition     = alltrue([for item in var.sns : can(regex("^[A-Za-z0-9:_-]+$", item))])
+    error_message = "Give the names or ARNs of standard topics."
+  }
+}
+
+variable "settle" {
+  description = "How long old routing may outlive a change."
+  type        = string
+  default     = "120s"
+  nullable    = false
+
+  validation {
+    condition     = can(regex("^([0-9]+(h|m|s))+$", var.settle))
+    error_message = "Give a duration with its unit, like 90s, 5m or 1h30m."
+  }
+}
+
+variable "lease" {
+  description = "How long a dead process keeps others from going on; at least 3s."
+  type        = string
+  default     = "30s"
+  nullable    = false
+
+  validation {
+    condition     = can(regex("^([0-9]+(h|m|s))+$", var.lease))
+    error_message = "Give a duration with its unit, like 90s, 5m or 1h30m."
+  }
+}
