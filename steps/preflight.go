@@ -49,9 +49,24 @@ type check struct {
 
 // preflight looks for whatever would make the release fail, without a write.
 func (p *planner) preflight(ctx context.Context) error {
+	p.runChecks(ctx, slices.Concat(p.nameChecks(), p.launchChecks(), p.surroundingChecks(), p.trafficChecks()))
+	p.chooseFallback()
+	p.judgeTypes()
+	p.judgeDryRun()
+	p.judgeRoom()
+	p.judgeBalancers()
+	p.judgeAlarms()
+	p.judgeTraffic()
+	// A copy with the template's own image keeps the snapshot that goes with it.
+	if p.work.Copy != nil && (p.image() != p.source.Image || p.source.Parameter != "") {
+		p.work.Copy.RootDevice = p.facts.image.RootDevice
+	}
+	return ctx.Err()
+}
+
+func (p *planner) runChecks(ctx context.Context, checks []check) {
 	limited, cancel := p.clock.WithTimeout(ctx, checkWithin)
 	defer cancel()
-	checks := slices.Concat(p.nameChecks(), p.launchChecks(), p.surroundingChecks(), p.trafficChecks())
 	errs, gaps := make([]error, len(checks)), make([]string, len(checks))
 	var reads []func()
 	for i, c := range checks {
@@ -69,18 +84,6 @@ func (p *planner) preflight(ctx context.Context) error {
 			p.refuse("%v", err)
 		}
 	}
-	p.chooseFallback()
-	p.judgeTypes()
-	p.judgeDryRun()
-	p.judgeRoom()
-	p.judgeBalancers()
-	p.judgeAlarms()
-	p.judgeTraffic()
-	// A copy with the template's own image keeps the snapshot that goes with it.
-	if p.work.Copy != nil && (p.image() != p.source.Image || p.source.Parameter != "") {
-		p.work.Copy.RootDevice = p.facts.image.RootDevice
-	}
-	return ctx.Err()
 }
 
 func unchecked(limited context.Context, what string, err error) string {

@@ -1,0 +1,36 @@
+// Package foreign is what the steps can do for groups that another tool owns.
+// It is declared here so that package steps need not export it.
+package foreign
+
+import (
+	"context"
+	"time"
+
+	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+// Steps is implemented by what steps.New returns.
+type Steps interface {
+	// Preflight makes a release's checks of a group that is about to be created.
+	Preflight(ctx context.Context, group Proposed, clock orchestrator.Clock) (refusals, warnings []string, err error)
+	// Healthy maps each group's name to its capacity that is healthy in all its target groups.
+	Healthy(ctx context.Context, groups []cloud.Group) (map[string]int, error)
+	// Running is the numbered version that most of a group's healthy instances have.
+	Running(ctx context.Context, group *cloud.Group) (cloud.Template, error)
+	// Discard returns a Playbook whose Destroy keeps the evidence of the first of
+	// the failed groups, and drains and deletes them all. It gives up one that
+	// serves only while kept does, which may be nil if none serves.
+	Discard(failed []cloud.Group, kept *cloud.Group) orchestrator.Playbook
+}
+
+// Proposed is a group that does not exist yet. What is left empty is not checked.
+type Proposed struct {
+	// Template has an id only if that version exists already.
+	Template              cloud.Template
+	Mix                   cloud.Mix
+	Subnets, TargetGroups []string
+	// Units is the capacity that it needs beside all that runs now.
+	Units         int
+	HealthTimeout time.Duration
+}

@@ -1,0 +1,163 @@
+package terraform
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/internal/foreign"
+)
+
+// inTerraformTerms rewords what the steps say for deploy's flags.
+var inTerraformTerms = strings.NewReplacer(
+	", or give --fallback-subnets or --fallback-types", "", ", or give --fallback-subnets", "", ", the group or --fallback-types", " or the group",
+	"--health-timeout", "wait_for_capacity_timeout", "other --subnets", "other subnets", "--subnets", "vpc_zone_identifier",
+	"--target-groups", "target_group_arns", "blue and green", "the old and the new group", "green", "the new group", "blue", "the old group",
+).Replace
+
+// preflight checks the groups that a plan would create, and returns the refusals.
+func (r *run) preflight(ctx context.Context, v *review) (refusals []string, err error) {
+	for _, c := range v.of(groupKind).where((*change).creates) {
+		if c.place() == "" {
+			v.caution("%s was not checked: the plan does not say which region it is for", c.address)
+			continue
+		}
+		in, err := r.regionOf(ctx, c.address, c.place())
+		if err != nil {
+			return nil, err
+		}
+		var found, warnings []string
+		err = r.patiently(ctx, func() error {
+			proposed, err := v.propose(ctx, in, c)
+			if err != nil {
+				return err
+			}
+			if found, warnings, err = in.steps.Preflight(ctx, proposed, r.Clock); err != nil {
+				return err
+			}
+			taken, err := r.checkName(ctx, in, c)
+			found = append(found, taken...)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		for _, refusal := range found {
+			refusals = append(refusals, c.address+": "+inTerraformTerms(refusal))
+		}
+		for _, warning := range warnings {
+			v.caution("%s: %s", c.address, inTerraformTerms(warning))
+		}
+	}
+	return refusals, nil
+}
+
+func (r *run) checkName(ctx context.Context, in *region, c *change) ([]string, error) {
+	name := decode[identity](c.after).Name
+	if name == "" || c.actions.DestroyBeforeCreate() {
+		return nil, nil
+	}
+	taken, err := in.Groups.Named(ctx, name)
+	if len(taken) == 0 {
+		return nil, err
+	}
+	return []string{fmt.Sprintf("the group %s exists already. If a failed apply left it, run `%s`; otherwise use name_prefix, or a name that changes with each replacement", name, r.RepairCommand)}, nil
+}
+
+// propose leaves out whatever the plan itself makes or changes, since AWS cannot show that yet.
+func (v *review) propose(ctx context.Context, in *region, c *change) (foreign.Proposed, error) {
+	after := decode[groupValues](c.after)
+	proposed := foreign.Proposed{Mix: after.mix(), Subnets: whole(after.Subnets), Units: max(after.Min, after.Desired)}
+	if proposed.HealthTimeout, _ = time.ParseDuration(after.Timeout); proposed.HealthTimeout == 0 {
+		proposed.HealthTimeout = time.Hour // no wait is a hazard, and has been reported
+	}
+	if c.actions.DestroyBeforeCreate() {
+		proposed.Units = 0 // it takes the old group's room
+	}
+	if !v.touches("aws_lb", "aws_alb", "aws_elb", "aws_lb_target_group", "aws_alb_target_group") {
+		proposed.TargetGroups = whole(after.targetGroups())
+	}
+	ref := after.template()
+	var err error
+	switch source := v.templateOf(c); {
+	case source != nil && source.makesVersion(ref.Version):
+		proposed.Template = v.plannedTemplate(source)
+	case ref.ID != "":
+		proposed.Template, err = in.Templates.Template(ctx, ref.ID, cmp.Or(ref.Version, cloud.Default))
+		if failed, is := errors.AsType[*cloud.Error](err); is && failed.Permanent() {
+			v.caution("%s: %v", c.address, err)
+			err = nil
+		}
+	default:
+		v.caution("%s: what it launches was not checked, since the plan does not say which launch template that is", c.address)
+	}
+	if v.touches("aws_security_group", "aws_security_group_rule", "aws_vpc_security_group_ingress_rule") {
+		proposed.Template.SecurityGroups = nil
+	}
+	return proposed, err
+}
+
+// makesVersion reports whether a template's change brings the version that a group names, which is "" if not known yet.
+func (c *change) makesVersion(version string) bool {
+	if version == cloud.Default {
+		return c.creates() || c.isUnknown("default_version")
+	}
+	return c.creates() || c.actions.Update() && (version == "" || version == cloud.Latest)
+}
+
+func (p plan) touches(kinds ...string) bool { return len(p.of(kinds...).where((*change).acts)) > 0 }
+
+// templateOf finds the change to the template that a new group will have. When
+// its id is not known yet, that is the successor of the old group's, or else
+// the only one that is created beside the group.
+func (p plan) templateOf(c *change) *change {
+	templates := p.of(templateKind).where(func(t *change) bool { return !t.deposed })
+	if id := decode[groupValues](c.after).template().ID; id != "" {
+		return first(templates.where(func(t *change) bool { after := decode[identity](t.after); return after.ID == id || after.Name == id }))
+	}
+	after := decode[groupValues](c.after)
+	if len(after.Template)+len(after.Mixed) == 0 {
+		return nil // a launch configuration
+	}
+	templates = templates.where((*change).creates)
+	for _, narrower := range []func(*change) bool{
+		func(t *change) bool {
+			return t.was().ID != "" && t.was().ID == decode[groupValues](c.before).template().ID
+		},
+		func(t *change) bool { return t.module == c.module && bytes.Equal(t.index, c.index) },
+		func(t *change) bool { return t.module == c.module },
+	} {
+		if found := templates.where(narrower); len(found) == 1 {
+			return found[0]
+		}
+	}
+	return nil
+}
+
+func (p plan) plannedTemplate(c *change) cloud.Template {
+	after := decode[templateValues](c.after)
+	t := cloud.Template{
+		Name: c.address, Ref: cloud.TemplateRef{Version: "planned"}, Type: after.Type, Spot: first(after.Market).Type == "spot",
+		SecurityGroups: after.SecurityGroups,
+	}
+	for _, card := range after.Interfaces {
+		t.SecurityGroups = slices.Concat(t.SecurityGroups, card.SecurityGroups)
+	}
+	t.SecurityGroups = whole(t.SecurityGroups)
+	if strings.HasPrefix(after.Image, "ami-") {
+		t.Image = after.Image
+	}
+	if !p.touches("aws_key_pair") {
+		t.KeyPair = after.KeyPair
+	}
+	if !p.touches("aws_iam_instance_profile") {
+		t.Profile = first(after.Profile).Name
+	}
+	return t
+}
