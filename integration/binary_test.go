@@ -57,7 +57,12 @@ type process struct {
 
 func (a account) start(t *testing.T, line string) *process {
 	t.Helper()
-	p := &process{Cmd: a.command(t, binary, strings.Fields(line)...), t: t}
+	return launch(t, a.command(t, binary, strings.Fields(line)...))
+}
+
+func launch(t *testing.T, cmd *exec.Cmd) *process {
+	t.Helper()
+	p := &process{Cmd: cmd, t: t}
 	p.Stderr = &p.stderr
 	out, err := p.StdoutPipe()
 	if err == nil {

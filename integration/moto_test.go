@@ -30,7 +30,7 @@ func startMoto(t *testing.T) (plain, shimmed account) {
 		if endpoint := regexp.MustCompile(`http://127\.0\.0\.1:\d+`).FindString(lines.Text()); endpoint != "" {
 			go func() { _, _ = io.Copy(io.Discard, log) }()
 			target, _ := url.Parse(endpoint)
-			server := httptest.NewServer(shim{httputil.NewSingleHostReverseProxy(target)})
+			server := httptest.NewServer(shim{httputil.NewSingleHostReverseProxy(target), account(endpoint)})
 			t.Cleanup(server.Close)
 			return account(endpoint), account(server.URL)
 		}
@@ -41,7 +41,11 @@ func startMoto(t *testing.T) (plain, shimmed account) {
 
 // shim fills what moto lacks of Auto Scaling: traffic sources, which it turns
 // into the older calls for target groups, and lists that moto never has entries in.
-type shim struct{ moto http.Handler }
+// It also makes some images bad.
+type shim struct {
+	moto  http.Handler
+	plain account
+}
 
 var (
 	olderCalls = map[string]string{
@@ -49,7 +53,9 @@ var (
 		"DetachTrafficSources":   "DetachLoadBalancerTargetGroups",
 		"DescribeTrafficSources": "DescribeLoadBalancerTargetGroups",
 	}
-	emptyLists = map[string]bool{"DescribeNotificationConfigurations": true, "DescribeInstanceRefreshes": true}
+	// moto shows the tags of a launch template as a part of its data, which AWS does not.
+	templatesOwnTags = regexp.MustCompile(`(?s)<tagSpecificationSet>\s*<item>\s*<resourceType>launch-template<.*?</tagSpecificationSet>`)
+	emptyLists       = map[string]bool{"DescribeNotificationConfigurations": true, "DescribeInstanceRefreshes": true}
 )
 
 func (s shim) ServeHTTP(out http.ResponseWriter, r *http.Request) {
@@ -68,6 +74,10 @@ func (s shim) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 		form.Del(source + "Identifier")
 		form.Del(source + "Type")
 	}
+	// moto cannot launch from a later version that has user data, even none.
+	if form.Get("LaunchTemplateData.UserData") == "" {
+		form.Del("LaunchTemplateData.UserData")
+	}
 	renames := strings.NewReplacer()
 	if older, lacking := olderCalls[action]; lacking {
 		form.Set("Action", older)
@@ -78,5 +88,5 @@ func (s shim) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 	reply := httptest.NewRecorder()
 	s.moto.ServeHTTP(reply, r)
 	out.WriteHeader(reply.Code)
-	_, _ = renames.WriteString(out, reply.Body.String())
+	_, _ = renames.WriteString(out, s.spoil(r.Context(), form, templatesOwnTags.ReplaceAllString(reply.Body.String(), "")))
 }
