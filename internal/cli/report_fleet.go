@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -13,6 +12,9 @@ import (
 )
 
 func (c *reportCommand) ofFleet(s *session) (*report.Report, string, error) {
+	if names := s.flags.file.Names; c.Service == "" && len(names) > 0 {
+		s.flags.setFor(slices.Min(names)) // where a run of them all is stored
+	}
 	ctx := context.Background()
 	config, err := s.connect(ctx)
 	if err != nil {
@@ -25,9 +27,7 @@ func (c *reportCommand) ofFleet(s *session) (*report.Report, string, error) {
 	clients := map[fleet.Place]*cutover.Client{}
 	return report.OfFleet(run, time.Now(), func(m *fleet.Member) ([]*cutover.Release, error) {
 		if clients[m.Place] == nil {
-			there := s.Globals
-			there.Region, there.AssumeRole, there.Account = m.Place.Region, cmp.Or(m.Place.Role, s.AssumeRole), m.Place.Account
-			config, err := there.connect(ctx)
+			config, err := s.at(m.Place).connect(ctx)
 			if err != nil {
 				return nil, err
 			}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cutover/cutover"
@@ -40,11 +41,19 @@ func OfFleet(run *fleet.Run, now time.Time, history func(*fleet.Member) ([]*cuto
 			took = lasting(secondsFrom(m.Began, cmp.Or(m.Ended, run.Ended, now)))
 		}
 		if !m.State.Good() {
-			message = m.Message
+			message = gist(m.Message)
 		}
 		report.Table.Rows = append(report.Table.Rows, tableRow{Cells: []string{m.Name(), m.State.Words(), m.Version, took, message}, Tone: toneOfMember(m), Link: links[m]})
 	}
 	return report
+}
+
+// gist is a rollback's cause, or else all that was said.
+func gist(message string) string {
+	if _, cause, found := strings.Cut(message, "\nCause: "); found {
+		return lines(cause)[0]
+	}
+	return message
 }
 
 func toneOfMember(m *fleet.Member) tone {

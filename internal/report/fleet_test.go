@@ -19,7 +19,7 @@ func TestALargeFleetShowsWhatFailedFirst(t *testing.T) {
 		m.Spec.Service, m.Wave, m.Place.Region = fmt.Sprint("service-", i), i/1000, "eu-west-1"
 		run.Members = append(run.Members, m)
 	}
-	run.Members[1500].State, run.Members[1500].Message = fleet.RolledBack, "it never became healthy"
+	run.Members[1500].State, run.Members[1500].Message = fleet.RolledBack, "it was rolled back.\nCause: it never became healthy\n  and more"
 	var asked []string
 	report := OfFleet(run, at(999), func(m *fleet.Member) ([]*cutover.Release, error) {
 		if asked = append(asked, m.Name()); m.Name() == "service-1" {
@@ -33,7 +33,7 @@ func TestALargeFleetShowsWhatFailedFirst(t *testing.T) {
 	contains(t, must(report.HTML()), `<a href="#release-1">service-1500</a>`, "wave 1 in eu-west-1", "the role cannot be assumed", "1975 of the 2000",
 		`title="0:00 to 0:20: waiting for room" style="--left:0%;width:10%"`, `title="0:20 to 2:00: rolled back" style="--left:10%;width:50%"`)
 	summary := must(report.Markdown())
-	contains(t, summary, "· failed", "| service-1500 | ❌ rolled back |", "did not fit")
+	contains(t, summary, "· failed", "| service-1500 | ❌ rolled back | ami-0123456789abcdef0 | 1m40s | it never became healthy |", "did not fit")
 	if len(summary) > longestMarkdown || strings.Contains(string(summary), "later") {
 		t.Errorf("%d bytes:\n%.2000s", len(summary), summary)
 	}
