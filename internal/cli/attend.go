@@ -60,7 +60,10 @@ func (s *session) attend(ctx context.Context, stop context.CancelCauseFunc, inte
 	interrupt, signals := make(chan struct{}), make(chan os.Signal, 2)
 	// Left alone, SIGPIPE would end the process at its first line after the reader has gone.
 	signal.Ignore(syscall.SIGPIPE)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
 	go func() {
 		defer signal.Stop(signals) // so a third Ctrl-C ends the process at once
 		abandoned, interrupted := supervise.Abandoned(), false

@@ -170,8 +170,8 @@ func (m *mending) compareWith(before *review) (ahead, lost []string, wentBack bo
 		wentBack = wentBack || c.creates() && !isNew
 		switch {
 		case l.trouble != "":
-		case before.groups[c].serves() && c.creates() && !l.keep.group.serves():
-			lost = append(lost, fmt.Sprintf("%s: %s served before the apply, and no group does now. Put the old settings back, and apply again", c.address, c.was().ID))
+		case before.groups[c].serves() && c.creates() && (!l.keep.group.serves() || !isNew && !l.keep.group.isIn(before.groups[c].TargetGroups)):
+			lost = append(lost, fmt.Sprintf("%s: %s served before the apply, and no group does so now. Put the old settings back, and apply again", c.address, c.was().ID))
 		case isNew:
 			ahead = append(ahead, fmt.Sprintf("%s has its new group, %s, which is kept.", c.address, l.keep.group))
 		case c.actions.Update():

@@ -98,9 +98,14 @@ func TestAnApplyEndsWithTheTruth(t *testing.T) {
 	}{
 		"healthy":            {func(b *bench) error { replace(b, "ami-new", ""); return nil }, 0, "created web-ami-new-asg (2 of 2 healthy)"},
 		"never healthy":      {func(b *bench) error { replace(b, "ami-bad", ""); return nil }, 4, "no earlier group to go back to"},
-		"nothing left":       {func(b *bench) error { replace(b, "ami-bad", " tainted"); return errTimeout }, 4, "no group does now"},
+		"nothing left":       {func(b *bench) error { replace(b, "ami-bad", " tainted"); return errTimeout }, 4, "no group does so now"},
 		"failed before that": {func(*bench) error { return errors.New("denied") }, 3, "Cause: denied"},
 		"locked":             {func(*bench) error { return errLocked }, 5, "locked"},
+		"detached on the way": {func(b *bench) error {
+			b.failWith("ami-bad")
+			b.detach(blue)
+			return errTimeout
+		}, 4, "no group does so now"},
 		"failed afterwards": {func(b *bench) error {
 			replace(b, "ami-new", "")
 			b.wait(3 * time.Minute)

@@ -99,8 +99,10 @@ func (l *lineage) objection(failed member) string {
 	switch g, kept := failed.group, l.keep.group; {
 	case failed.object != nil && cmp.Or(failed.object.ARN, g.ARN) != g.ARN:
 		return fmt.Sprintf("%s is not the group that the state has under that name, so it is left alone. Delete it, or import it", g.Name)
-	case g.healthy == 0 || kept.well():
+	case g.healthy == 0 || kept.well() && kept.isIn(g.TargetGroups):
 		return ""
+	case kept.well():
+		return fmt.Sprintf("%s serves in a target group that %s is not in. Attach that one and repair again, or delete the one that should go", g, kept.Name)
 	case kept == nil:
 		return fmt.Sprintf("%s serves alone, and the state lacks it. Put it there with `state rm` and `import`", g)
 	default:

@@ -14,11 +14,12 @@ import (
 	"github.com/cutover/cutover/internal/foreign"
 )
 
-// inTerraformTerms rewords what the steps say for deploy's flags.
+// inTerraformTerms rewords what the steps say for deploy. It takes whole phrases, since blue may be in a name.
 var inTerraformTerms = strings.NewReplacer(
 	", or give --fallback-subnets or --fallback-types", "", ", or give --fallback-subnets", "", ", the group or --fallback-types", " or the group",
 	"--health-timeout", "wait_for_capacity_timeout", "other --subnets", "other subnets", "--subnets", "vpc_zone_identifier",
-	"--target-groups", "target_group_arns", "blue and green", "the old and the new group", "green", "the new group", "blue", "the old group",
+	"--target-groups", "target_group_arns", "blue and green do", "the old and the new group do",
+	"green needs", "the new group needs", "and green is", "and the new group is", "than blue's", "than the old one's", "on blue when", "on the old group when",
 ).Replace
 
 // preflight checks the groups that a plan would create, and returns the refusals.

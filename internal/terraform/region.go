@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
@@ -66,6 +67,12 @@ func (g *group) serves() bool { return g != nil && g.healthy > 0 && g.Desired > 
 
 // well means that it serves at 90% of its capacity or more.
 func (g *group) well() bool { return g.serves() && g.healthy*10 >= g.Desired*9 }
+
+// isIn reports whether it is attached to all the target groups. Health alone
+// does not tell: a group that is in none has no check to fail.
+func (g *group) isIn(targetGroups []string) bool {
+	return !slices.ContainsFunc(targetGroups, func(arn string) bool { return !slices.Contains(g.TargetGroups, arn) })
+}
 
 func (g *group) String() string {
 	return fmt.Sprintf("%s (%d of %d healthy)", g.Name, g.healthy, g.Desired)

@@ -21,6 +21,13 @@ func (b *bench) failWith(image string) string {
 	return green
 }
 
+func (b *bench) detach(name string) {
+	if err := b.cloud.Routing.Detach(b.Context(), name, b.world.TargetGroup("web").ARN); err != nil {
+		b.Error(err)
+	}
+	b.wait(2 * time.Minute)
+}
+
 func (b *bench) isAsBefore() {
 	b.Helper()
 	b.has(blue, "web-ami-old")
@@ -95,6 +102,14 @@ func TestRepairKeepsTheOnlyGroupThatServes(t *testing.T) {
 			b.wait(time.Minute)
 			b.repair(4, "could not do without it")
 			b.has(green+" tainted", blue+" deposed", "web-ami-new", "web-ami-old deposed")
+		})
+	})
+	t.Run("beside an old one that was detached", func(t *testing.T) {
+		onBench(t, "", func(b *bench) {
+			green := b.failWith("ami-new")
+			b.detach(blue)
+			b.repair(4, "serves in a target group that "+blue+" is not in")
+			b.leaves(2, blue, green)
 		})
 	})
 	t.Run("outside the state", func(t *testing.T) {
