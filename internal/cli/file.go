@@ -32,7 +32,7 @@ type fileFlags struct {
 // the one that is named, or to the defaults; a fleet then sets them for each of its own.
 func (s *session) readFile(line *kong.Context) error {
 	var names []string
-	concerned := slices.Contains([]string{"apply", "sweep", "report"}, line.Selected().Name)
+	concerned := slices.Contains([]string{"apply", "sweep", "report"}, line.Selected().Path())
 	for _, argument := range line.Selected().Positional {
 		if argument.Name == "service" {
 			if names, _ = reflect.TypeAssert[[]string](argument.Target); argument.Target.Kind() == reflect.String && !argument.Target.IsZero() {

@@ -174,6 +174,7 @@ func (r *runner) begin(ctx context.Context) error {
 	}
 	for _, m := range run.Members {
 		r.touch(m)
+		m.Plan = nil // it has been shown
 	}
 	err := r.persist(ctx, patienceDuring, func() error {
 		err := r.saveHead(ctx, r.lease)

@@ -16,7 +16,7 @@ import (
 const (
 	// watchEvery keeps up the watch that lets a green that never served go without draining.
 	watchEvery = 7 * time.Second
-	// rarest is the longest that a running release goes unseen.
+	// rarest is the longest that a green which serves goes unseen.
 	rarest = 15 * time.Second
 	// longestRound bounds the running releases: a look at each must fit in it.
 	longestRound = 10 * time.Second
@@ -112,7 +112,10 @@ func (r *region) nextLook(run *orchestrator.Run, asked time.Duration) time.Durat
 	case booting(run.Release):
 		likely = run.Release.Started.Add(time.Duration(r.load.quickest.Load()) * 9 / 10)
 		if !slices.ContainsFunc(green.Instances, func(i orchestrator.InstanceState) bool { return i.Lifecycle == cloud.InService }) {
-			likely = now.Add(seldom)
+			likely = later(likely, now.Add(seldom))
+		}
+		if seldom > watchEvery {
+			seldom = 2 * rarest // the watch is lost anyway, and a green that does not serve yet can harm nobody
 		}
 	case green.Healthy < green.Desired && !run.Release.Undoing:
 		return asked // it may be dying
@@ -127,3 +130,5 @@ func (r *region) nextLook(run *orchestrator.Run, asked time.Duration) time.Durat
 	}
 	return next
 }
+
+func later(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }

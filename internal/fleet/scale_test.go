@@ -28,8 +28,10 @@ const (
 	balancerBurst, balancerPerSecond = 20, 5
 	// A plan reads the target group, its attributes and its health. It is made at preflight, and again when its turn comes.
 	planReads = 3
-	// Health is read before the bake, after it, before the detach, after the drain, before blue's end and at the last.
-	stepReads = 6
+	// Health is read as the boot, the bake and the drain each begin and end, before the detach, before blue's end and at the last.
+	stepReads = 9
+	// In between, a green that serves must be seen this often.
+	seenEvery = 15 * time.Second
 )
 
 // lowerBound has every answer come at the instant that it could, and every call take no time.
@@ -45,7 +47,8 @@ func (s shape) lowerBound() time.Duration {
 	if s.greens > 0 {
 		byQuota *= time.Duration((s.services + s.greens - 1) / s.greens)
 	}
-	return preflight + max(byQuota+s.terminate, calls(s.services*(planReads+stepReads), balancerBurst, balancerPerSecond))
+	reads := planReads + stepReads + int((s.bake-1)/seenEvery+(s.drain-1)/seenEvery)
+	return preflight + max(byQuota+s.terminate, calls(s.services*reads, balancerBurst, balancerPerSecond))
 }
 
 func cpuTime() time.Duration {

@@ -103,7 +103,7 @@ func (r *reader) report() string {
 	return fmt.Sprintf("%s has %d faults:\n%s", r.name, len(r.faults), strings.Join(r.faults, "\n"))
 }
 
-// parse returns nil for a file with nothing in it.
+// parse returns nil after a fault.
 func (r *reader) parse(data []byte) (root *yaml.Node) {
 	loader, err := yaml.NewLoader(bytes.NewReader(data), yaml.WithPlugin(loaderlimits.New(loaderlimits.DepthValue(Deepest))))
 	for err == nil {
@@ -118,6 +118,9 @@ func (r *reader) parse(data []byte) (root *yaml.Node) {
 		root = document.Content[0]
 	}
 	if errors.Is(err, io.EOF) {
+		if root == nil {
+			r.fault(&yaml.Node{Line: 1, Column: 1}, "the file has nothing in it: delete it, or write it again with `cutover init`")
+		}
 		return root
 	}
 	at, message := yaml.Mark{Line: 1, Column: 1}, err.Error()
@@ -127,7 +130,7 @@ func (r *reader) parse(data []byte) (root *yaml.Node) {
 		}
 	}
 	r.fault(&yaml.Node{Line: max(at.Line, 1), Column: max(at.Column, 1)},
-		"this is not YAML or JSON (%s): save it as UTF-8, indent with spaces, and put quotes around text that has any of :#{}[]*&", message)
+		"this is not YAML or JSON (%s). Look here and just above for a tab, a no-break space, a ``` or a // comment, or text with any of :#{}[]*& that needs quotes", message)
 	return nil
 }
 

@@ -63,7 +63,7 @@ func TestAFileMeansTheSameHoweverItIsSaved(t *testing.T) {
 	for how, text := range map[string]string{
 		"plain": sample, "CRLF and a BOM": "\ufeff" + strings.ReplaceAll(sample, "\n", " \r\n"), "UTF-16": wide, "with markers": "---\n" + sample + "---\n",
 		"JSON": "{\n\t\"$schema\": \"cutover.schema.json\",\n\t\"parallel\":4," + `"defaults":{"bake":"10s","account":"012345678901","after":["db"]},"services":{"db":{},
-			"web":{"bake":"6m","shift":"10,50","subnets":["subnet-a"," subnet-b"],"check":["test a,b"],"compare":true,"capacity":"1:2:6","wave":2}}}`,
+			"web":{"bake":"6m","shift":"10,50","subnets":["subnet-a"," subnet-b"],"check":["test a,b"],"compare":true,"capacity":"1:2:6","wave":2.0}}}`,
 	} {
 		f, err := Read("f", strings.NewReader(text))
 		if err != nil {
@@ -94,10 +94,11 @@ var faulty = map[string]string{
 	"defaults: {launch_template: 7}":                            "give text, in quotes",
 	"defaults: {capacity: 3:2:1}":                               "out of order",
 	"defaults: {region: Ohio}":                                  "give a region such as",
-	"defaults: {no_evidence: proced}":                          "Did you mean proceed?",
+	"defaults: {no_evidence: proced}":                           "Did you mean proceed?",
 	"defaults:\n  ami:":                                         "f:2:3: ami has no value",
 	"defaults: {slack: x}":                                      "set CUTOVER_SLACK",
 	"defaults: {parallel: 2}":                                   "put it at the top",
+	"# nothing":                                                 "f:1:1: the file has nothing in it",
 	"bake: 5s":                                                  "put it under defaults",
 	"services: [web]":                                           "f:1:11: services is a list",
 	"services:\n  web:\n  api:\n  web:":                         `f:4:3: "web" stands twice in services, first on line 2`,

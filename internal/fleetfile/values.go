@@ -131,7 +131,7 @@ func (r *reader) scalar(into reflect.Value, key string, n *yaml.Node, flag *kong
 		}
 		into.SetInt(int64(d))
 	case into.Kind() == reflect.Int:
-		number, err := strconv.ParseInt(text, 10, 32)
+		number, err := strconv.ParseInt(strings.TrimSuffix(text, ".0"), 10, 32)
 		if into.SetInt(number); err != nil {
 			wrong("a whole number")
 		}
