@@ -232,3 +232,24 @@ func TestThrottlingSlowsARunAndNoMore(t *testing.T) {
 	a.deploy(request).ended("live live live live live live")
 	a.holds()
 }
+
+func TestAGreenThatDiesUnderFullLoadHasItsBlueBackSoon(t *testing.T) {
+	s := quick(50)
+	s.drain = 2 * time.Minute
+	a := newAccount(t, s)
+	var died, back time.Time
+	a.observe = func(h sim.Happening) {
+		if h.Kind == sim.GroupDetaching && h.Group.Name == "s45-old" && died.IsZero() {
+			died = a.world.Now().Add(10 * time.Second)
+			a.world.After(10*time.Second, func() { a.world.Group("s45-v001").Instances[0].Broken = true })
+		}
+		if blue := a.world.Group("s45-old"); h.Kind == sim.SecondPassed && !died.IsZero() && back.IsZero() && len(blue.TargetGroups()) > 0 {
+			back = a.world.Now()
+		}
+	}
+	p := a.deploy(a.request())
+	// Two checks fail, one look is at most 15 s away, and a second must agree.
+	if took := back.Sub(died); took < 0 || took > 25*time.Second || !strings.Contains(p.run.Summary(), "49 live, 1 rolled back (s45)") {
+		t.Errorf("blue was back after %s, and the run ended with %s", took, p.run.Summary())
+	}
+}

@@ -110,12 +110,15 @@ func (r *region) nextLook(run *orchestrator.Run, asked time.Duration) time.Durat
 	next, likely := soon, until
 	switch {
 	case booting(run.Release):
-		likely = run.Release.Started.Add(time.Duration(r.load.quickest.Load()) * 9 / 10)
-		if !slices.ContainsFunc(green.Instances, func(i orchestrator.InstanceState) bool { return i.Lifecycle == cloud.InService }) {
-			likely = later(likely, now.Add(seldom))
+		boot := time.Duration(r.load.quickest.Load())
+		if seldom > watchEvery && boot > 0 {
+			seldom = time.Minute // the watch is lost anyway, so no call is spent on it
+		} else {
+			boot -= boot / 10
 		}
-		if seldom > watchEvery {
-			seldom = 2 * rarest // the watch is lost anyway, and a green that does not serve yet can harm nobody
+		likely = run.Release.Started.Add(boot)
+		if !slices.ContainsFunc(green.Instances, func(i orchestrator.InstanceState) bool { return i.Lifecycle == cloud.InService }) {
+			likely = later(likely, now.Add(min(seldom, rarest)))
 		}
 	case green.Healthy < green.Desired && !run.Release.Undoing:
 		return asked // it may be dying

@@ -197,3 +197,21 @@ func TestTheStackKeepsTheSameOrderAndBounds(t *testing.T) {
 		t.Errorf("%d greens ran at once, %d calls were throttled, and the run ended under %s", a.mostGreens, a.throttled, p.run.Execution)
 	}
 }
+
+func TestTheStackRollsAWaveBack(t *testing.T) {
+	a := newAccount(t, quick(3))
+	request := a.request()
+	s := request.Services
+	request.Policy.OnFailure, s[1].After, s[1].Spec.AMI, s[2].Spec.Bake = fleet.RollBackWave, []string{"s0"}, "ami-broken", 10*time.Minute
+	remove := a.installStack(func(string) bool { return false })
+	p := a.start(func(f *fleet.Fleet, ctx context.Context, request fleet.Request) (*fleet.Run, error) {
+		defer remove()
+		if _, err := f.Detach(ctx, request); err != nil {
+			return nil, err
+		}
+		return f.Follow(ctx, request)
+	}, request)
+	a.play()
+	p.ended("reverted rolled_back reverted")
+	a.holds("s0", "s1", "s2")
+}
