@@ -143,6 +143,10 @@ func TestRepairAfterTheFact(t *testing.T) {
 		says(t, w.cutover("terraform repair --yes").exits(0), "though it never reached the state", "A new plan could not be checked")
 		w.moto.holds(t, 1, 1, oldImage)
 		w.plansNothing("-var image=" + oldImage)
+
+		restore := strings.Fields(regexp.MustCompile(`To restore it:\s+(.+)`).FindStringSubmatch(output)[1])
+		w.start(restore[0], restore[1:]...).exits(0)
+		says(t, w.start(w.program, "state", "pull").exits(0), otherBrokenImage)
 	})
 }
 

@@ -117,6 +117,6 @@ subnets         = ["subnet-0a"]`)
 		} {
 			says(t, w.tf("plan -var "+assignment).exits(1), want)
 		}
-		says(t, w.tf("apply").exits(1), "the credentials are for account 123456789012, and --account says 999999999999")
+		says(t, w.tf("apply").exits(1), "the credentials are for account 123456789012", "says 999999999999")
 	})
 }

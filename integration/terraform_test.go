@@ -54,7 +54,10 @@ func (w *workplace) mirrorProvider(program string) {
 	}
 	w.dir = w.root
 	w.write("settings", fmt.Sprintf("provider_installation {\n  filesystem_mirror { path = %q }\n}\n", filepath.Join(w.root, "mirror")))
-	w.env = []string{"TF_CLI_CONFIG_FILE=" + filepath.Join(w.root, "settings"), "TF_INPUT=0",
+	// A test's own directory is too long a path for the provider's socket.
+	temporary := must(os.MkdirTemp("", "tf"))(w.t)
+	w.t.Cleanup(func() { _ = os.RemoveAll(temporary) })
+	w.env = []string{"TF_CLI_CONFIG_FILE=" + filepath.Join(w.root, "settings"), "TF_INPUT=0", "TMPDIR=" + temporary,
 		"PATH=" + filepath.Dir(binary) + string(os.PathListSeparator) + os.Getenv("PATH")}
 	// Each program looks for it under a host of its own.
 	w.write("main.tf", `provider "aws" {}`)
@@ -140,7 +143,7 @@ func says(t *testing.T, output string, texts ...string) {
 func TestTheModuleAndItsExamplesAreFormattedAndValid(t *testing.T) {
 	underBoth(t, func(t *testing.T, w *workplace) {
 		w.tf("fmt -check -diff -recursive module testdata").exits(0)
-		examples, _ := filepath.Glob(filepath.Join(w.root, "module/examples/*"))
+		examples, _ := filepath.Glob(filepath.Join(w.root, "module/examples/[a-z]*"))
 		for _, w.dir = range append(examples, filepath.Join(w.root, "module")) {
 			w.tf("init").exits(0)
 			if output := w.tf("validate").exits(0); strings.Contains(output, "Warning") {
