@@ -22,7 +22,6 @@ const resumableFor = time.Hour
 func (f *Fleet) Deploy(ctx context.Context, request Request) (*Run, error) {
 	r, err := f.prepare(ctx, request)
 	if err == nil && r.run.Ended.IsZero() {
-		r.run.Execution = ""
 		err = r.begin(ctx)
 	}
 	switch {
@@ -112,6 +111,14 @@ func (f *Fleet) loadUnheld(ctx context.Context, store Store, key string) (run *R
 // Held reports whether a process, or the stack, is at work on the run.
 func (r *Run) Held(now time.Time) bool { return r.Ended.IsZero() && now.Before(r.Lease.Expires) }
 
+// Deserted reports whether the run is unfinished, and nothing will go on with it. The stack gets time for a few sweeps.
+func (r *Run) Deserted(now time.Time) bool {
+	if r.Execution != "" {
+		now = now.Add(-3 * time.Minute)
+	}
+	return r.Ended.IsZero() && !r.Held(now)
+}
+
 // HeldError says that a live process, or the stack, has a run of the same services.
 type HeldError struct{ run *Run }
 
@@ -141,7 +148,7 @@ func (f *Fleet) reopen(ctx context.Context, run *Run, request Request) (bool, er
 			m.State, m.Message, m.Ended = Waiting, "", time.Time{} // the policy may have changed
 		}
 	}
-	run.Policy, run.Books = request.Policy, nil
+	run.Policy, run.Books, run.Execution = request.Policy, nil, ""
 	return true, nil
 }
 

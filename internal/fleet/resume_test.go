@@ -198,6 +198,18 @@ func TestTheStackKeepsTheSameOrderAndBounds(t *testing.T) {
 	}
 }
 
+func TestAnAbortDoesTheWorkOfAStackThatHasGone(t *testing.T) {
+	a, request := paired(t)
+	a.when("s1-v001", a.installStack(func(string) bool { return false }))
+	a.start((*fleet.Fleet).Detach, request)
+	a.play()
+	p := a.start((*fleet.Fleet).Abort, request)
+	a.play()
+	p.returned(nil)
+	p.ended("rolled_back rolled_back skipped")
+	a.holds("s0", "s1", "s2")
+}
+
 func TestTheStackRollsAWaveBack(t *testing.T) {
 	a := newAccount(t, quick(3))
 	request := a.request()

@@ -85,7 +85,7 @@ func (f *Fleet) Follow(ctx context.Context, request Request) (*Run, error) {
 		switch shown = run; {
 		case !run.Ended.IsZero():
 			return run, run.Err()
-		case !run.Held(f.Clock.Now()) && run.Execution == "":
+		case run.Deserted(f.Clock.Now()):
 			return run, errStopped
 		}
 		if err := f.Clock.Sleep(ctx, listenEvery); err != nil {
@@ -125,6 +125,7 @@ func (f *Fleet) Abort(ctx context.Context, request Request) (*Run, error) {
 		run, err = f.Follow(ctx, request)
 	}
 	if errors.Is(err, errStopped) {
+		run.Books, run.Execution = nil, ""
 		r := f.newRunner(run, store, token())
 		if err = f.open(ctx, run.Members); err == nil {
 			err = r.begin(ctx)
