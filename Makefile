@@ -2,7 +2,12 @@
 TOOLS ?= $(CURDIR)/.tools
 export PATH := $(TOOLS)/bin:$(PATH)
 
-.PHONY: build test lint race sweep integration bench tools
+PACKAGES = golangci-lint=2.12.2 actionlint=1.7.12 goreleaser=2.11.2 \
+	terraform=1.15.5 opentofu=1.11.5 terraform-provider-aws=6.46.0 \
+	python=3.13 moto=5.1.22 flask flask-cors antlr4-python3-runtime=4.13.2 jsonpath-ng \
+	cfn-lint=1.47.1 aws-sam-translator=1.108.0 aws-lambda-runtime-interface-emulator=1.34
+
+.PHONY: build test lint race sweep integration bench picture tools
 
 build:
 	go build -o bin/cutover ./cmd/cutover
@@ -16,19 +21,24 @@ lint:
 	go vet -tags integration ./...
 	golangci-lint run
 
-# The skipped tests replay the scenarios many times over, which is too slow under the detector.
+# The skipped tests replay whole releases many times over, which is too slow under the detector.
 race:
-	go test -race -short -timeout 30m -skip 'TestCrashSweep|TestThePolicy|TestTheComparisons' ./...
+	go test -race -short -timeout 30m ./... \
+		-skip 'TestCrashSweep|TestOnlyTheLambda|TestThePolicy|TestTheComparisons|TestAHundred|UnderFullLoad'
 
 sweep:
-	go test -timeout 70m ./scenarios -run 'TestScenarios|TestCrashSweep' -whole
+	go test -timeout 70m ./scenarios -run 'TestScenarios|TestCrashSweep|TestOnlyTheLambda' -whole
+	go test -timeout 20m ./internal/fleet -run AKillAfter -whole
 
 integration:
-	go test -tags integration -count 1 -parallel 8 -timeout 30m -v ./integration/...
+	go test -tags integration -count 1 -parallel 8 -timeout 40m -v ./integration/...
 
 bench:
-	go test ./scenarios -run '^$$' -bench . -benchtime 1x
+	go test -p 1 ./scenarios ./internal/rehearsal ./internal/fleet -run '^$$' -bench . -benchtime 1x -timeout 20m
+
+picture: build
+	go run ./internal/picture bin/cutover demo > docs/demo.svg
 
 tools:
-	test -x $(TOOLS)/bin/terraform || micromamba create -y -q -p $(TOOLS) -c conda-forge \
-		moto=5.1.22 flask flask-cors terraform=1.15.5 terraform-provider-aws=6.46.0 golangci-lint=2.12.2
+	test "$$(cat $(TOOLS)/packages 2>/dev/null)" = "$(PACKAGES)" || \
+		{ micromamba create -y -q -p $(TOOLS) -c conda-forge $(PACKAGES) && echo "$(PACKAGES)" > $(TOOLS)/packages; }

@@ -31,8 +31,16 @@ func (h handler) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
 	return reply, err
 }
 
+// asLambdaExpects renames the time, since Lambda takes a line without a "timestamp" for INFO.
+func asLambdaExpects(_ []string, attribute slog.Attr) slog.Attr {
+	if attribute.Key == slog.TimeKey {
+		attribute.Key = "timestamp"
+	}
+	return attribute
+}
+
 func main() {
-	log := slog.New(slog.NewJSONHandler(os.Stdout, nil))
+	log := slog.New(slog.NewJSONHandler(os.Stdout, &slog.HandlerOptions{ReplaceAttr: asLambdaExpects}))
 	account, err := config.LoadDefaultConfig(context.Background())
 	if err != nil {
 		log.Error("could not load the AWS configuration: " + err.Error())

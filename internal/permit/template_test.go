@@ -1,0 +1,88 @@
+package permit
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+var update = flag.Bool("update", false, "write the Lambda's policy into template.yaml")
+
+const (
+	template      = "../../template.yaml"
+	generatedFrom = "written by: go test ./internal/permit -update\n"
+	generatedTo   = "\nOutputs:\n"
+	rolesOfUser   = "PassableRoles"
+)
+
+func TestTheTemplateHasThePolicyThatTheScenariosRunUnder(t *testing.T) {
+	text, err := os.ReadFile(template)
+	if err != nil {
+		t.Fatal(err)
+	}
+	before, rest, _ := strings.Cut(string(text), generatedFrom)
+	got, after, found := strings.Cut(rest, generatedTo)
+	if !found {
+		t.Fatal("the template has lost the comment that starts the policy, or its Outputs")
+	}
+	want := asTemplate(ForStack(StackScope{
+		Region: "${AWS::Region}", Account: "${AWS::AccountId}", Table: "${TableName}", Roles: []string{rolesOfUser},
+		StateMachine: "arn:*:states:${AWS::Region}:${AWS::AccountId}:stateMachine:cutover-${TableName}",
+	}))
+	if *update {
+		if err := os.WriteFile(template, []byte(before+generatedFrom+want+generatedTo+after), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	} else if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("run this test with -update (-want +got):\n%s", diff)
+	}
+}
+
+func asTemplate(policy Policy) string {
+	var out strings.Builder
+	line := func(format string, values ...any) { fmt.Fprintf(&out, strings.Repeat(" ", 14)+format+"\n", values...) }
+	for _, statement := range policy.Statement {
+		line("- Sid: %s", statement.Sid)
+		line("  Effect: %s", statement.Effect)
+		line("  Action:")
+		for _, action := range statement.Action {
+			line("    - %s", action)
+		}
+		if statement.Resource[0] == rolesOfUser {
+			line("  Resource: !Ref %s", rolesOfUser)
+		} else {
+			line("  Resource:")
+			for _, resource := range statement.Resource {
+				if strings.Contains(resource, "${") {
+					line("    - !Sub %s", strings.Replace(resource, "arn:*:", "arn:${AWS::Partition}:", 1))
+				} else {
+					line("    - %q", resource)
+				}
+			}
+		}
+		if len(statement.Condition) > 0 {
+			condition, _ := json.Marshal(statement.Condition)
+			line("  Condition: %s", strings.NewReplacer(`":`, `": `, `",`, `", `).Replace(string(condition)))
+		}
+	}
+	return out.String()
+}
+
+func TestTheLambdasPolicyFitsARole(t *testing.T) {
+	// IAM's limit is for all of a role's inline policies, and does not count white space.
+	const limit, otherPolicy = 10240, 700
+	scope := StackScope{Region: "ap-southeast-2", Account: "111122223333", Table: strings.Repeat("t", 72)}
+	scope.StateMachine = "arn:aws:states:ap-southeast-2:111122223333:stateMachine:cutover-" + scope.Table
+	for range 20 {
+		scope.Roles = append(scope.Roles, "arn:aws:iam::111122223333:role/"+strings.Repeat("r", 40))
+	}
+	document, _ := json.Marshal(ForStack(scope))
+	if size := len(strings.ReplaceAll(string(document), "arn:*:", "arn:aws:")); size > limit-otherPolicy {
+		t.Errorf("with 20 roles it has %d characters, and there is room for %d", size, limit-otherPolicy)
+	}
+}

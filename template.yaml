@@ -1,0 +1,528 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Transform: AWS::Serverless-2016-10-31
+Description: cutover - finishes the releases that no process runs, and removes failed Auto Scaling groups
+
+Parameters:
+  PassableRoles:
+    Type: CommaDelimitedList
+    Description: ARNs of the roles that your instances and lifecycle hooks use. A * matches any text.
+    AllowedPattern: ^arn:[^:]+:iam::[0-9*]+:role/.+$
+    ConstraintDescription: must be role ARNs, like arn:aws:iam::111122223333:role/web-*
+  TableName:
+    Type: String
+    Default: cutover
+    Description: The DynamoDB table of records, as the commands' --table names it.
+    AllowedPattern: ^[A-Za-z0-9_.-]{3,72}$
+  TableExists:
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+    Description: Whether that table was there before the stack. Any cutover command that changes something creates it.
+  ReportOnly:
+    Type: String
+    Default: "false"
+    AllowedValues: ["true", "false"]
+    Description: Only say which of the groups that cutover did not create it would delete.
+  SlackWebhook:
+    Type: String
+    Default: ""
+    NoEcho: true
+    AllowedPattern: ^(https://\S+)?$
+    Description: Optional. A Slack incoming webhook to tell what the stack does.
+  Webhook:
+    Type: String
+    Default: ""
+    NoEcho: true
+    AllowedPattern: ^(https?://\S+)?$
+    Description: Optional. An address to post the stack's events to, as JSON.
+  HookTopic:
+    Type: String
+    Default: ""
+    AllowedPattern: ^(arn:[^:]+:sns:.+)?$
+    Description: Optional. The ARN of an SNS topic that your lifecycle hooks notify.
+  HookQueue:
+    Type: String
+    Default: ""
+    AllowedPattern: ^(arn:[^:]+:sqs:.+)?$
+    Description: Optional. The ARN of an SQS queue that your lifecycle hooks notify, and that nothing else reads.
+  LogRetentionDays:
+    Type: Number
+    Default: 30
+    AllowedValues: [1, 3, 5, 7, 14, 30, 60, 90, 180, 365, 731, 3653]
+    Description: How long the function's log is kept.
+
+Conditions:
+  CreatesTable: !Equals [!Ref TableExists, "false"]
+  HasHookTopic: !Not [!Equals [!Ref HookTopic, ""]]
+  HasHookQueue: !Not [!Equals [!Ref HookQueue, ""]]
+
+Resources:
+  Function:
+    Type: AWS::Serverless::Function
+    Metadata:
+      BuildMethod: go1.x
+    Properties:
+      CodeUri: lambda/
+      Handler: bootstrap
+      Runtime: provided.al2023
+      Architectures: [arm64]
+      MemorySize: 512
+      # It never waits, but one sweep reads every service.
+      Timeout: 300
+      Role: !GetAtt FunctionRole.Arn
+      LoggingConfig:
+        LogFormat: JSON
+        LogGroup: !Ref Log
+      Environment:
+        Variables:
+          CUTOVER_TABLE: !If [CreatesTable, !Ref Table, !Ref TableName]
+          # By name, since the state machine refers to the function.
+          CUTOVER_STATE_MACHINE: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:cutover-${TableName}
+          CUTOVER_REPORT_ONLY: !Ref ReportOnly
+          CUTOVER_SNS: !Ref Topic
+          CUTOVER_SLACK: !Ref SlackWebhook
+          CUTOVER_WEBHOOK: !Ref Webhook
+      # Lambda would retry after a minute, by when the next sweep has done the work.
+      EventInvokeConfig:
+        MaximumRetryAttempts: 0
+        MaximumEventAgeInSeconds: 300
+        DestinationConfig:
+          OnFailure:
+            Type: SQS
+            Destination: !GetAtt DeadLetters.Arn
+      Events:
+        Sweep:
+          Type: Schedule
+          Properties:
+            Schedule: rate(1 minute)
+        Lifecycle:
+          Type: EventBridgeRule
+          Properties:
+            Pattern:
+              source: [aws.autoscaling]
+              detail-type:
+                - EC2 Instance-launch Lifecycle Action
+                - EC2 Instance-terminate Lifecycle Action
+                - EC2 Instance Terminate Successful
+
+  StateMachine:
+    Type: AWS::Serverless::StateMachine
+    Properties:
+      # The policy that `cutover iam` prints admits names that start with cutover.
+      Name: !Sub cutover-${TableName}
+      Policies:
+        - LambdaInvokePolicy:
+            FunctionName: !Ref Function
+      DefinitionSubstitutions:
+        Function: !GetAtt Function.Arn
+        Partition: !Ref AWS::Partition
+      Definition:
+        Comment: Calls the function until it says that the job is done, and waits in between.
+        StartAt: Advance
+        States:
+          Advance:
+            Type: Task
+            Resource: arn:${Partition}:states:::lambda:invoke
+            Parameters:
+              FunctionName: ${Function}
+              Payload.$: $
+            OutputPath: $.Payload
+            # After these, the next sweep starts another execution.
+            Retry:
+              - ErrorEquals: [States.ALL]
+                MaxAttempts: 5
+                IntervalSeconds: 2
+                BackoffRate: 2
+            Next: Done?
+          Done?:
+            Type: Choice
+            Choices:
+              - Variable: $.done
+                BooleanEquals: true
+                Next: Done
+            Default: Wait
+          Wait:
+            Type: Wait
+            SecondsPath: $.wait_seconds
+            Next: Advance
+          Done:
+            Type: Succeed
+
+  Table:
+    Type: AWS::DynamoDB::Table
+    Condition: CreatesTable
+    # The commands go on using it without the stack.
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      TableName: !Ref TableName
+      BillingMode: PAY_PER_REQUEST
+      AttributeDefinitions:
+        - { AttributeName: service, AttributeType: S }
+        - { AttributeName: entry, AttributeType: S }
+      KeySchema:
+        - { AttributeName: service, KeyType: HASH }
+        - { AttributeName: entry, KeyType: RANGE }
+
+  Log:
+    Type: AWS::Logs::LogGroup
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+
+  DeadLetters:
+    Type: AWS::SQS::Queue
+    Properties:
+      MessageRetentionPeriod: 1209600
+      SqsManagedSseEnabled: true
+
+  Topic:
+    Type: AWS::SNS::Topic
+
+  FunctionFails:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: !Sub cutover's function failed in 3 of 5 minutes. The cause is in the log group ${Log}.
+      Namespace: AWS/Lambda
+      MetricName: Errors
+      Dimensions: [{ Name: FunctionName, Value: !Ref Function }]
+      Statistic: Sum
+      Period: 60
+      EvaluationPeriods: 5
+      DatapointsToAlarm: 3
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Topic]
+
+  FunctionIsSilent:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: cutover's function has not run for 10 minutes. Check its schedule and the account's Lambda concurrency.
+      Namespace: AWS/Lambda
+      MetricName: Invocations
+      Dimensions: [{ Name: FunctionName, Value: !Ref Function }]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 2
+      ComparisonOperator: LessThanThreshold
+      Threshold: 1
+      TreatMissingData: breaching
+      AlarmActions: [!Ref Topic]
+
+  ExecutionFails:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: An execution of cutover's state machine failed. The next sweep goes on with its release; see `cutover status`.
+      Namespace: AWS/States
+      MetricName: ExecutionsFailed
+      Dimensions: [{ Name: StateMachineArn, Value: !Ref StateMachine }]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref Topic]
+
+  HookTopicMayInvoke:
+    Type: AWS::Lambda::Permission
+    Condition: HasHookTopic
+    Properties:
+      Action: lambda:InvokeFunction
+      FunctionName: !Ref Function
+      Principal: sns.amazonaws.com
+      SourceArn: !Ref HookTopic
+
+  HookTopicSubscription:
+    Type: AWS::SNS::Subscription
+    Condition: HasHookTopic
+    DependsOn: HookTopicMayInvoke
+    Properties:
+      TopicArn: !Ref HookTopic
+      Protocol: lambda
+      Endpoint: !GetAtt Function.Arn
+
+  HookQueueMapping:
+    Type: AWS::Lambda::EventSourceMapping
+    Condition: HasHookQueue
+    Properties:
+      EventSourceArn: !Ref HookQueue
+      FunctionName: !Ref Function
+      FunctionResponseTypes: [ReportBatchItemFailures]
+
+  FunctionRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: { Service: lambda.amazonaws.com }
+            Action: sts:AssumeRole
+      Policies:
+        - PolicyName: invocations
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt Log.Arn
+              - Effect: Allow
+                Action: sqs:SendMessage
+                Resource: !GetAtt DeadLetters.Arn
+              - !If
+                - HasHookQueue
+                - Effect: Allow
+                  Action: [sqs:DeleteMessage, sqs:GetQueueAttributes, sqs:ReceiveMessage]
+                  Resource: !Ref HookQueue
+                - !Ref AWS::NoValue
+        - PolicyName: releases
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              # From here to Outputs, written by: go test ./internal/permit -update
+              - Sid: Read
+                Effect: Allow
+                Action:
+                  - autoscaling:DescribeAccountLimits
+                  - autoscaling:DescribeAutoScalingGroups
+                  - autoscaling:DescribeInstanceRefreshes
+                  - autoscaling:DescribeLifecycleHooks
+                  - autoscaling:DescribeNotificationConfigurations
+                  - autoscaling:DescribePolicies
+                  - autoscaling:DescribeScalingActivities
+                  - autoscaling:DescribeScheduledActions
+                  - autoscaling:DescribeTrafficSources
+                  - cloudwatch:DescribeAlarms
+                  - cloudwatch:GetMetricData
+                  - ec2:DescribeImages
+                  - ec2:DescribeInstanceStatus
+                  - ec2:DescribeInstanceTypeOfferings
+                  - ec2:DescribeInstanceTypes
+                  - ec2:DescribeInstances
+                  - ec2:DescribeKeyPairs
+                  - ec2:DescribeLaunchTemplateVersions
+                  - ec2:DescribeLaunchTemplates
+                  - ec2:DescribeSecurityGroups
+                  - ec2:DescribeSubnets
+                  - elasticloadbalancing:DescribeInstanceHealth
+                  - elasticloadbalancing:DescribeListeners
+                  - elasticloadbalancing:DescribeLoadBalancerAttributes
+                  - elasticloadbalancing:DescribeLoadBalancers
+                  - elasticloadbalancing:DescribeRules
+                  - elasticloadbalancing:DescribeTags
+                  - elasticloadbalancing:DescribeTargetGroupAttributes
+                  - elasticloadbalancing:DescribeTargetGroups
+                  - elasticloadbalancing:DescribeTargetHealth
+                  - iam:GetInstanceProfile
+                  - iam:ListInstanceProfiles
+                  - servicequotas:GetAWSDefaultServiceQuota
+                  - servicequotas:GetServiceQuota
+                  - ssm:GetParameters
+                Resource:
+                  - "*"
+              - Sid: ReadRecords
+                Effect: Allow
+                Action:
+                  - dynamodb:GetItem
+                  - dynamodb:Query
+                  - dynamodb:Scan
+                Resource:
+                  - !Sub arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${TableName}
+              - Sid: KeepRecords
+                Effect: Allow
+                Action:
+                  - dynamodb:PutItem
+                Resource:
+                  - !Sub arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${TableName}
+              - Sid: CreateGroups
+                Effect: Allow
+                Action:
+                  - autoscaling:CreateAutoScalingGroup
+                  - autoscaling:CreateOrUpdateTags
+                Resource:
+                  - !Sub arn:${AWS::Partition}:autoscaling:${AWS::Region}:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/*-v*
+                Condition: {"StringLike": {"aws:RequestTag/cutover:service": ["*"]}}
+              - Sid: ChangeOwnGroups
+                Effect: Allow
+                Action:
+                  - autoscaling:AttachTrafficSources
+                  - autoscaling:CompleteLifecycleAction
+                  - autoscaling:CreateOrUpdateTags
+                  - autoscaling:DeleteAutoScalingGroup
+                  - autoscaling:DeleteLifecycleHook
+                  - autoscaling:DeleteWarmPool
+                  - autoscaling:DetachTrafficSources
+                  - autoscaling:EnableMetricsCollection
+                  - autoscaling:PutLifecycleHook
+                  - autoscaling:PutNotificationConfiguration
+                  - autoscaling:PutScalingPolicy
+                  - autoscaling:PutScheduledUpdateGroupAction
+                  - autoscaling:PutWarmPool
+                  - autoscaling:ResumeProcesses
+                  - autoscaling:SetInstanceProtection
+                  - autoscaling:SuspendProcesses
+                  - autoscaling:UpdateAutoScalingGroup
+                Resource:
+                  - !Sub arn:${AWS::Partition}:autoscaling:${AWS::Region}:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/*
+                Condition: {"StringLike": {"autoscaling:ResourceTag/cutover:service": ["*"]}}
+              - Sid: ChangeHandedOverGroups
+                Effect: Allow
+                Action:
+                  - autoscaling:AttachTrafficSources
+                  - autoscaling:CompleteLifecycleAction
+                  - autoscaling:DeleteAutoScalingGroup
+                  - autoscaling:DeleteLifecycleHook
+                  - autoscaling:DeleteWarmPool
+                  - autoscaling:DetachTrafficSources
+                  - autoscaling:ResumeProcesses
+                  - autoscaling:SetInstanceProtection
+                  - autoscaling:SuspendProcesses
+                  - autoscaling:UpdateAutoScalingGroup
+                  - autoscaling:DeleteTags
+                Resource:
+                  - !Sub arn:${AWS::Partition}:autoscaling:${AWS::Region}:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/*
+                Condition: {"StringLike": {"autoscaling:ResourceTag/cutover:handed-over": ["*"]}}
+              - Sid: RemoveFamilyGroups
+                Effect: Allow
+                Action:
+                  - autoscaling:CompleteLifecycleAction
+                  - autoscaling:DeleteAutoScalingGroup
+                  - autoscaling:DeleteLifecycleHook
+                  - autoscaling:DeleteWarmPool
+                  - autoscaling:DetachTrafficSources
+                  - autoscaling:ResumeProcesses
+                  - autoscaling:SetInstanceProtection
+                  - autoscaling:SuspendProcesses
+                  - autoscaling:UpdateAutoScalingGroup
+                Resource:
+                  - !Sub arn:${AWS::Partition}:autoscaling:${AWS::Region}:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/*
+                Condition: {"StringLike": {"autoscaling:ResourceTag/cutover:family": ["*"]}}
+              - Sid: DeleteRetiredGroups
+                Effect: Allow
+                Action:
+                  - autoscaling:CompleteLifecycleAction
+                  - autoscaling:DeleteAutoScalingGroup
+                Resource:
+                  - !Sub arn:${AWS::Partition}:autoscaling:${AWS::Region}:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/*
+                Condition: {"StringLike": {"autoscaling:ResourceTag/cutover:retired": ["*"]}}
+              - Sid: Deregister
+                Effect: Allow
+                Action:
+                  - elasticloadbalancing:DeregisterTargets
+                Resource:
+                  - !Sub arn:${AWS::Partition}:elasticloadbalancing:${AWS::Region}:${AWS::AccountId}:targetgroup/*
+              - Sid: DeregisterFromClassic
+                Effect: Allow
+                Action:
+                  - elasticloadbalancing:DeregisterInstancesFromLoadBalancer
+                Resource:
+                  - !Sub arn:${AWS::Partition}:elasticloadbalancing:${AWS::Region}:${AWS::AccountId}:loadbalancer/*
+              - Sid: ShiftWeights
+                Effect: Allow
+                Action:
+                  - elasticloadbalancing:AddTags
+                  - elasticloadbalancing:CreateRule
+                  - elasticloadbalancing:DeleteRule
+                  - elasticloadbalancing:ModifyListener
+                  - elasticloadbalancing:ModifyRule
+                Resource:
+                  - !Sub arn:${AWS::Partition}:elasticloadbalancing:${AWS::Region}:${AWS::AccountId}:listener/app/*
+                  - !Sub arn:${AWS::Partition}:elasticloadbalancing:${AWS::Region}:${AWS::AccountId}:listener-rule/app/*
+              - Sid: CopyTargetGroups
+                Effect: Allow
+                Action:
+                  - elasticloadbalancing:AddTags
+                  - elasticloadbalancing:CreateTargetGroup
+                  - elasticloadbalancing:DeleteTargetGroup
+                  - elasticloadbalancing:ModifyTargetGroupAttributes
+                Resource:
+                  - !Sub arn:${AWS::Partition}:elasticloadbalancing:${AWS::Region}:${AWS::AccountId}:targetgroup/*-cutover/*
+              - Sid: Detach
+                Effect: Allow
+                Action:
+                  - states:StartExecution
+                Resource:
+                  - !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:cutover-${TableName}
+              - Sid: Notify
+                Effect: Allow
+                Action:
+                  - sns:Publish
+                Resource:
+                  - !Sub arn:${AWS::Partition}:sns:${AWS::Region}:${AWS::AccountId}:*
+              - Sid: TryLaunches
+                Effect: Allow
+                Action:
+                  - ec2:RunInstances
+                Resource:
+                  - "*"
+              - Sid: TagOnCreation
+                Effect: Allow
+                Action:
+                  - ec2:CreateTags
+                Resource:
+                  - "*"
+                Condition: {"StringEquals": {"ec2:CreateAction": ["CreateLaunchTemplate", "RunInstances"]}}
+              - Sid: PassRoles
+                Effect: Allow
+                Action:
+                  - iam:PassRole
+                Resource: !Ref PassableRoles
+                Condition: {"StringEquals": {"iam:PassedToService": ["autoscaling.amazonaws.com", "ec2.amazonaws.com"]}}
+              - Sid: ReadConsoles
+                Effect: Allow
+                Action:
+                  - ec2:GetConsoleOutput
+                Resource:
+                  - !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:${AWS::AccountId}:instance/*
+                Condition: {"StringLike": {"ec2:ResourceTag/cutover:service": ["*"]}}
+              - Sid: CopyTemplates
+                Effect: Allow
+                Action:
+                  - ec2:CreateLaunchTemplate
+                Resource:
+                  - !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:${AWS::AccountId}:launch-template/*
+                Condition: {"StringLike": {"aws:RequestTag/cutover:service": ["*"]}}
+              - Sid: DeleteOwnTemplates
+                Effect: Allow
+                Action:
+                  - ec2:DeleteLaunchTemplate
+                Resource:
+                  - !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:${AWS::AccountId}:launch-template/*
+                Condition: {"StringLike": {"ec2:ResourceTag/cutover:service": ["*"]}}
+              - Sid: CopyAlarms
+                Effect: Allow
+                Action:
+                  - cloudwatch:DeleteAlarms
+                  - cloudwatch:PutMetricAlarm
+                  - cloudwatch:TagResource
+                Resource:
+                  - !Sub arn:${AWS::Partition}:cloudwatch:${AWS::Region}:${AWS::AccountId}:alarm:cutover/*-v*
+              - Sid: FirstUseOfAutoScaling
+                Effect: Allow
+                Action:
+                  - iam:CreateServiceLinkedRole
+                Resource:
+                  - "*"
+                Condition: {"StringEquals": {"iam:AWSServiceName": ["autoscaling.amazonaws.com"]}}
+              - Sid: PassServiceLinkedRole
+                Effect: Allow
+                Action:
+                  - iam:PassRole
+                Resource:
+                  - !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:role/aws-service-role/autoscaling.amazonaws.com/*
+                Condition: {"StringEquals": {"iam:PassedToService": ["autoscaling.amazonaws.com"]}}
+
+Outputs:
+  Topic:
+    Description: Subscribe to it to hear what the stack does, and its alarms.
+    Value: !Ref Topic
+  Log:
+    Description: The function's log group.
+    Value: !Ref Log
+  StateMachine:
+    Description: It runs the releases that the stack has taken over.
+    Value: !Ref StateMachine
+  DeadLetters:
+    Description: The queue of the events that the function failed on.
+    Value: !Ref DeadLetters
