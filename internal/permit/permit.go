@@ -135,6 +135,8 @@ func For(s Scope) Policy {
 	allow("DeregisterFromClassic", s.arns("elasticloadbalancing", "loadbalancer/*"), nil, grant{Classic, "elasticloadbalancing", "DeregisterInstancesFromLoadBalancer"})
 	allow("ShiftWeights", s.arns("elasticloadbalancing", "listener/app/*", "listener-rule/app/*"), nil,
 		grant{Shift, "elasticloadbalancing", "ModifyListener ModifyRule"}, grant{TestRules, "elasticloadbalancing", "AddTags CreateRule DeleteRule"})
+	// A rule is sent back whole, and the balancer reads a Cognito action's client as the caller.
+	allow("KeepSignIns", s.arns("cognito-idp", "userpool/*"), nil, grant{Shift, "cognito-idp", "DescribeUserPoolClient"})
 	allow("CopyTargetGroups", s.arns("elasticloadbalancing", "targetgroup/*-cutover/*"), nil,
 		grant{Shift, "elasticloadbalancing", "AddTags CreateTargetGroup DeleteTargetGroup ModifyTargetGroupAttributes"})
 	topics := s.arns("sns", "*")

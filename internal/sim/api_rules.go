@@ -130,6 +130,10 @@ func (w *World) takeActions(rule *Rule, actions *node, hasSecret bool) *fault {
 			}
 			kept.children[0] = branch(oidc.name, oidc.without("UseExistingClientSecret")...)
 		}
+		// The balancer fetches the client's secret with the caller's permissions.
+		if pool := action.str("AuthenticateCognitoConfig", "UserPoolArn"); pool != "" && w.authorize("cognito-idp:DescribeUserPoolClient", pool, nil) != nil {
+			return refuse("InvalidLoadBalancerAction", "User is not authorized to perform 'describeUserPoolClient'")
+		}
 		rule.before = append(rule.before, kept)
 	}
 	forward := items[len(items)-1]

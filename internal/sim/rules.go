@@ -65,7 +65,7 @@ func (w *World) AddRule(on *TargetGroup, options RuleOptions, weights []Weight) 
 	rule.before = map[string][]*node{
 		"oidc": {member(branch("AuthenticateOidcConfig", leaf("AuthorizationEndpoint", "https://id.example/a"), leaf("ClientId", "web"), leaf("Issuer", "https://id.example"),
 			leaf("TokenEndpoint", "https://id.example/t"), leaf("UserInfoEndpoint", "https://id.example/u")), leaf("Order", 1), leaf("Type", "authenticate-oidc"))},
-		"cognito": {member(branch("AuthenticateCognitoConfig", leaf("UserPoolArn", "pool"), leaf("UserPoolClientId", "web"), leaf("UserPoolDomain", "web")),
+		"cognito": {member(branch("AuthenticateCognitoConfig", leaf("UserPoolArn", arnOf("cognito-idp", "userpool/web")), leaf("UserPoolClientId", "web"), leaf("UserPoolDomain", "web")),
 			leaf("Order", 1), leaf("Type", "authenticate-cognito"))},
 	}[options.Auth]
 }
