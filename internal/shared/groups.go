@@ -2,6 +2,7 @@ package shared
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"sync"
 	"time"
@@ -13,6 +14,8 @@ import (
 
 // describeEvery is the least time between two describes of the groups.
 const describeEvery = 250 * time.Millisecond
+
+var possibleName = regexp.MustCompile(`^[ -\x{FFFD}]{1,255}$`)
 
 // pooledGroups answers all who ask for groups by name with one describe. That
 // always begins after they asked, so its answer is no older than their own would be.
@@ -36,6 +39,9 @@ type describe struct {
 func (g *pooledGroups) Named(ctx context.Context, names ...string) ([]cloud.Group, error) {
 	if len(names) == 0 {
 		return nil, nil
+	}
+	if slices.ContainsFunc(names, func(name string) bool { return !possibleName.MatchString(name) }) {
+		return g.Groups.Named(ctx, names...) // AWS may refuse the whole call, which must not fail the others
 	}
 	g.mu.Lock()
 	d := g.next

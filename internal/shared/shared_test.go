@@ -2,10 +2,13 @@ package shared
 
 import (
 	"context"
+	"errors"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/cloud/awscloud"
 	"github.com/cutover/cutover/internal/sim"
 	"github.com/cutover/cutover/orchestrator"
 )
@@ -49,6 +52,24 @@ func TestASharedDescribeIsNeverOlderThanItsQuestion(t *testing.T) {
 			t.Errorf("100 questions in a second took %d calls", aws.calls)
 		}
 	})
+}
+
+func TestANameThatAWSRefusesFailsOnlyWhoeverAskedForIt(t *testing.T) {
+	world := sim.New(time.Unix(1e9, 0), sim.Timing{}, 1)
+	scheduler := sim.NewScheduler(world)
+	scheduler.Go(func(clock *sim.Process) {
+		groups := New(awscloud.New(sim.Config(world.Answer)), clock).ForSteps().Groups
+		var askers []func()
+		for name, want := range map[string]error{"web": nil, strings.Repeat("w", 255): nil, strings.Repeat("w", 256): cloud.ErrRejected, "web\x1b": cloud.ErrRejected} {
+			askers = append(askers, func() {
+				if _, err := groups.Named(t.Context(), name); !errors.Is(err, want) {
+					t.Errorf("asking for %.10q, of %d characters, gave %.80v", name, len(name), err)
+				}
+			})
+		}
+		orchestrator.Together(clock, askers...)
+	})
+	scheduler.Run(nil)
 }
 
 func TestOnlyAnAnswerIsRemembered(t *testing.T) {

@@ -2,15 +2,24 @@ package sim
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 )
 
+var groupNameInRequest = regexp.MustCompile(`^[\t\n\r -\x{10FFFF}]{1,255}$`)
+
 func describeGroups(w *World, in *node) ([]*node, *fault) {
 	names := in.strs("AutoScalingGroupNames")
 	if len(names) > in.number("MaxRecords", 50) {
 		return nil, invalid("The number of group names that may be passed in is limited to %d", in.number("MaxRecords", 50))
+	}
+	if slices.ContainsFunc(names, func(name string) bool { return !groupNameInRequest.MatchString(name) }) {
+		return nil, invalid("Value at 'autoScalingGroupNames' failed to satisfy constraint: Member must have 1 to 255 characters of XML")
+	}
+	if slices.ContainsFunc(in.get("Filters").items(), func(filter *node) bool { return len(filter.strs("Values")) > 5 }) {
+		return nil, invalid("The number of values specified for the filter type exceeds the maximum of 5")
 	}
 	if len(names) == 0 {
 		for _, g := range w.Groups {
