@@ -124,7 +124,7 @@ func kind(code, message string) error {
 		// Auto Scaling has one code for most faults.
 		code == "ValidationError" && says("not found", "does not exist", "not part of", "no warm pool found", "no lifecycle hook found"):
 		return cloud.ErrNotFound
-	case strings.HasPrefix(code, "AccessDenied"), is("UnauthorizedOperation", "AuthFailure", "InvalidClientTokenId", "UnrecognizedClientException"):
+	case strings.HasPrefix(code, "AccessDenied"), is("UnauthorizedOperation", "AuthorizationError", "AuthFailure", "InvalidClientTokenId", "UnrecognizedClientException"):
 		return cloud.ErrDenied
 	default:
 		return cloud.ErrRejected
@@ -132,5 +132,8 @@ func kind(code, message string) error {
 }
 
 func iamPrefix(serviceID string) string {
+	if serviceID == "SFN" {
+		return "states"
+	}
 	return strings.ToLower(strings.ReplaceAll(strings.TrimSuffix(serviceID, " v2"), " ", ""))
 }

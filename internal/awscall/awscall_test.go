@@ -29,6 +29,7 @@ func TestKinds(t *testing.T) {
 		answer(400, "ResourceInUse", ""):          cloud.ErrBusy,
 		answer(400, "AlreadyExists", ""):          cloud.ErrExists,
 		answer(403, "UnauthorizedOperation", ""):  cloud.ErrDenied,
+		answer(403, "AuthorizationError", ""):     cloud.ErrDenied,
 		answer(400, "LimitExceeded", "not found"): cloud.ErrRejected,
 
 		answer(400, "ValidationError", "Invalid IAM Instance Profile name"):                             cloud.ErrBusy,
@@ -42,6 +43,13 @@ func TestKinds(t *testing.T) {
 
 func TestADenialNamesThePermission(t *testing.T) {
 	if err := Explain(answer(403, "AccessDenied", ""), "read %s", "web"); !strings.Contains(err.Error(), "elasticloadbalancing:DescribeTargetHealth") {
+		t.Error(err)
+	}
+}
+
+func TestStepFunctionsIsStatesToIAM(t *testing.T) {
+	denial := &smithy.OperationError{ServiceID: "SFN", OperationName: "StartExecution", Err: &smithy.GenericAPIError{Code: "AccessDeniedException"}}
+	if err := Explain(denial, "start"); !strings.Contains(err.Error(), "allow states:StartExecution") {
 		t.Error(err)
 	}
 }
