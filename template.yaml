@@ -166,11 +166,15 @@ Resources:
 
   Log:
     Type: AWS::Logs::LogGroup
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
     Properties:
       RetentionInDays: !Ref LogRetentionDays
 
   DeadLetters:
     Type: AWS::SQS::Queue
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
     Properties:
       MessageRetentionPeriod: 1209600
       SqsManagedSseEnabled: true
@@ -429,6 +433,12 @@ Resources:
                 Resource:
                   - !Sub arn:${AWS::Partition}:elasticloadbalancing:${AWS::Region}:${AWS::AccountId}:listener/app/*
                   - !Sub arn:${AWS::Partition}:elasticloadbalancing:${AWS::Region}:${AWS::AccountId}:listener-rule/app/*
+              - Sid: KeepSignIns
+                Effect: Allow
+                Action:
+                  - cognito-idp:DescribeUserPoolClient
+                Resource:
+                  - !Sub arn:${AWS::Partition}:cognito-idp:${AWS::Region}:${AWS::AccountId}:userpool/*
               - Sid: CopyTargetGroups
                 Effect: Allow
                 Action:

@@ -21,9 +21,6 @@ func (e *Engine) Sweep(ctx context.Context) (waiting []string, err error) {
 	services, err := read(ctx, h, func() ([]string, error) { return h.Store.Services(ctx) })
 	errs := []error{err}
 	for _, service := range services {
-		if !IsServiceName(service) {
-			continue // the table's other items
-		}
 		waits, err := e.SweepService(ctx, service, nil)
 		if errs = append(errs, err); waits {
 			waiting = append(waiting, service)

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
@@ -68,5 +67,5 @@ func (d dynamo) Archived(ctx context.Context, service string) ([]*orchestrator.R
 // Services leaves out the keys of whatever else the table holds, which no service can have.
 func (d dynamo) Services(ctx context.Context) ([]string, error) {
 	keys, err := d.table.Services(ctx)
-	return slices.DeleteFunc(keys, func(key string) bool { return strings.Contains(key, "#") }), err
+	return slices.DeleteFunc(keys, func(key string) bool { return !orchestrator.IsServiceName(key) }), err
 }

@@ -99,7 +99,7 @@ func (f *Function) sweep(ctx context.Context, recorded []string) error {
 // and has the state machine go on from there.
 func (f *Function) attend(ctx context.Context, service string, cleanUp orchestrator.CleanUp) error {
 	if !orchestrator.IsServiceName(service) {
-		return nil // the table's other items, and tags that cutover did not set
+		return nil // a tag that cutover did not set
 	}
 	execution := "sweep-" + strings.ToLower(rand.Text()[:8])
 	if f.byCommand {

@@ -88,6 +88,18 @@ func (t Table) Get(ctx context.Context, key Key, what string) (document string, 
 // this, and otherwise returns ErrConflict. It creates a table that is missing,
 // with on-demand billing, and then returns ErrPreparing.
 func (t Table) Swap(ctx context.Context, key Key, revision int64, document, what string) error {
+	switch err := t.SwapIfTable(ctx, key, revision, document, what); {
+	case !errors.Is(err, cloud.ErrNotFound):
+		return err
+	case revision > 0:
+		return orchestrator.ErrConflict
+	default:
+		return t.create(ctx)
+	}
+}
+
+// SwapIfTable is Swap, but returns cloud.ErrNotFound for a table that is missing.
+func (t Table) SwapIfTable(ctx context.Context, key Key, revision int64, document, what string) error {
 	// The id lets a retry pass the condition when the first try landed and
 	// only its reply was lost.
 	write, it := text(rand.Text()), key.item()
@@ -103,15 +115,10 @@ func (t Table) Swap(ctx context.Context, key Key, revision int64, document, what
 		input.ExpressionAttributeValues[":revision"] = number(revision)
 	}
 	_, err := t.api.PutItem(ctx, input)
-	var failed *types.ConditionalCheckFailedException
-	switch {
-	case errors.As(err, &failed), noTable(err) && revision > 0:
+	if _, changed := errors.AsType[*types.ConditionalCheckFailedException](err); changed {
 		return orchestrator.ErrConflict
-	case noTable(err):
-		return t.create(ctx)
-	default:
-		return t.explain(err, "save "+what+" in")
 	}
+	return t.explain(err, "save "+what+" in")
 }
 
 func (t Table) create(ctx context.Context) error {
