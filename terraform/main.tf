@@ -48,12 +48,12 @@ resource "terraform_data" "service" {
 
     postcondition {
       condition     = self.triggers_replace.service == var.service && self.triggers_replace.table == var.table
-      error_message = "The groups belong to the service ${self.triggers_replace.service} in the table ${self.triggers_replace.table}, and would be left running under another name. Put that back, or destroy them and start afresh with -replace on this resource."
+      error_message = "The groups belong to the service ${self.triggers_replace.service} in the table ${self.triggers_replace.table}, and would be left running under another name. Put that back, or delete them with `cutover destroy` and then start afresh with -replace on this resource."
     }
 
     postcondition {
       condition     = self.triggers_replace.account == local.account && self.triggers_replace.region == local.region
-      error_message = "The groups are in account ${self.triggers_replace.account}, ${self.triggers_replace.region}, and would be left running there. Put the provider back, or destroy them and start afresh with -replace on this resource."
+      error_message = "The groups are in account ${self.triggers_replace.account}, ${self.triggers_replace.region}, and would be left running there. Put the provider back, or delete them with `cutover destroy` and then start afresh with -replace on this resource."
     }
   }
 

@@ -23,7 +23,10 @@ var ErrNotStarted = errors.New("could not start the worker")
 // are deleted once all of them has been passed on.
 func Front(args []string, stdout, stderr io.Writer) (int, error) {
 	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
 	defer signal.Stop(signals)
 	parent := os.Getppid()
 	w, err := start(args)

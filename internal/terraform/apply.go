@@ -37,7 +37,7 @@ func (r *run) apply(ctx context.Context, savedPlan string, healthTimeout time.Du
 	if err != nil {
 		return unchanged(err)
 	} else if a == nil {
-		return r.succeed("nothing to do: the plan is empty")
+		return r.checkServing(forward, healthTimeout)
 	}
 	w, err := r.startWatch(forward, a.plan, stop)
 	if err != nil {
@@ -56,7 +56,7 @@ func (r *run) apply(ctx context.Context, savedPlan string, healthTimeout time.Du
 	case ctx.Err() != nil:
 		return r.unfinished("the apply", context.Cause(ctx))
 	default:
-		return r.rollBack(ctx, a, err)
+		return r.rollBack(ctx, a, w.earlier, err)
 	}
 }
 
@@ -116,12 +116,12 @@ func (r *run) agree(ctx context.Context, v *review) error {
 }
 
 // rollBack needs no second consent: the user has agreed to an apply that rolls back.
-func (r *run) rollBack(ctx context.Context, a *application, cause error) error {
+func (r *run) rollBack(ctx context.Context, a *application, earlier map[*region][]string, cause error) error {
 	if !a.touches(groupKind) {
 		return fmt.Errorf("%w\nThe plan changed no group, so there was nothing to roll back", cause)
 	}
 	r.say(orchestrator.EventRollingBack, "%v", cause)
-	m, err := r.survey(ctx, a.plan, nil)
+	m, err := r.survey(ctx, a.plan, earlier, nil)
 	if err != nil {
 		return r.unfinished("the rollback", err)
 	}

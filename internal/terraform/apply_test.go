@@ -188,3 +188,30 @@ func TestHazards(t *testing.T) {
 		b.repair(4, "in a new plan, aws_autoscaling_group.web: "+blue+" serves")
 	})
 }
+
+func TestARollbackLeavesAGroupThatWasThereBeforeTheApply(t *testing.T) {
+	onBench(t, "", func(b *bench) {
+		anotherStates := b.launch("ami-new")
+		b.wait(3 * time.Minute)
+		b.planToReplace("ami-bad", nil)
+		b.applying = func(context.Context) error {
+			b.launch("ami-bad") // and it never reaches the state
+			b.objects = append(b.objects, stateObject{"aws_lb_target_group", "", map[string]any{"id": b.world.TargetGroup("web").ARN}})
+			return errTimeout
+		}
+		b.applies(3, "--orphan "+anotherStates)
+		b.leaves(2, blue, anotherStates)
+	})
+}
+
+func TestAnEmptyPlanIsNoSuccessWhileNothingServes(t *testing.T) {
+	onBench(t, "", func(b *bench) {
+		b.store(blue, "web-ami-old")
+		b.breakGroup(blue, 1)
+		b.wait(time.Minute)
+		b.applies(0, "the plan is empty")
+		b.store(b.launch("ami-bad"), "web-ami-bad")
+		b.wait(time.Minute)
+		b.applies(4, "web-ami-bad-asg (0 of 2 healthy)")
+	})
+}

@@ -31,7 +31,7 @@ func (r *run) awaitHealth(ctx context.Context, p plan, timeout time.Duration) er
 		if !isGroup(o.kind) || o.deposed() || created.current(o.address) == nil {
 			continue
 		}
-		g, err := r.awaitGroup(ctx, o, deadline)
+		g, err := r.awaitGroup(ctx, o, o.ARN, deadline, (*group).well)
 		switch {
 		case err != nil:
 			return unknown(err)
@@ -46,14 +46,37 @@ func (r *run) awaitHealth(ctx context.Context, p plan, timeout time.Duration) er
 	return r.succeed("applied, and created " + strings.Join(serving, ", "))
 }
 
-func (r *run) awaitGroup(ctx context.Context, o *object, deadline time.Time) (*group, error) {
-	in, err := r.regionOf(ctx, o.address, o.ARN)
+// checkServing follows an empty plan, so that repeating an apply that left a broken group does not exit 0.
+func (r *run) checkServing(ctx context.Context, timeout time.Duration) error {
+	s, err := r.pullState(ctx)
+	if err != nil {
+		return unchanged(err)
+	}
+	deadline := r.Clock.Now().Add(timeout)
+	for _, objects := range s.byAddress(isGroup) {
+		o, place := objects[0], s.place(objects)
+		if place == "" || len(r.Targets) > 0 {
+			continue
+		}
+		switch g, err := r.awaitGroup(ctx, o, place, deadline, func(g *group) bool { return g == nil || g.serves() }); {
+		case errors.Is(err, errOtherAccount):
+		case err != nil:
+			return unchanged(err)
+		case g != nil && g.Desired > 0 && !g.serves():
+			return needsPerson("the plan is empty, but a person is needed", []string{fmt.Sprintf("%s: %s does not serve. Apply settings that work", o.address, g)}, nil)
+		}
+	}
+	return r.succeed("nothing to do: the plan is empty")
+}
+
+func (r *run) awaitGroup(ctx context.Context, o *object, place string, deadline time.Time, good func(*group) bool) (*group, error) {
+	in, err := r.regionOf(ctx, o.address, place)
 	if err != nil {
 		return nil, err
 	}
 	for {
 		groups, err := r.look(ctx, in, o.ID)
-		if g := groups[o.ID]; err != nil || g.well() || g != nil && g.Desired == 0 || !r.Clock.Now().Before(deadline) {
+		if g := groups[o.ID]; err != nil || good(g) || g != nil && g.Desired == 0 || !r.Clock.Now().Before(deadline) {
 			return g, err
 		}
 		r.emit(orchestrator.Event{Type: orchestrator.EventProgress, Message: "waiting for " + o.ID + " to be healthy", Snapshot: &orchestrator.Snapshot{Until: deadline}})

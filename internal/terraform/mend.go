@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/cutover/cutover/cloud"
@@ -19,6 +20,10 @@ func (m *mending) rewrite(ctx context.Context) error {
 		return err
 	}
 	for _, l := range m.lineages {
+		// After the push, nothing might show that the group needs it.
+		if err := m.pinKept(ctx, l); err != nil {
+			return err
+		}
 		for _, failed := range l.failed {
 			if failed.object != nil {
 				failed.object.condemn()
@@ -49,11 +54,7 @@ func (m *mending) clear(ctx context.Context) (*orchestrator.Release, error) {
 	removals, errs := make([]*orchestrator.Release, len(m.lineages)), make([]error, len(m.lineages))
 	var work []func()
 	for i, l := range m.lineages {
-		work = append(work, func() {
-			if errs[i] = m.pinKept(ctx, l); errs[i] == nil {
-				removals[i], errs[i] = m.deleteFailed(ctx, l)
-			}
-		})
+		work = append(work, func() { removals[i], errs[i] = m.deleteFailed(ctx, l) })
 	}
 	orchestrator.Together(m.Clock, work...)
 	examined := first(slices.DeleteFunc(removals, func(removal *orchestrator.Release) bool { return removal == nil || removal.Cause == "" }))
@@ -87,10 +88,11 @@ func (m *mending) pinKept(ctx context.Context, l *lineage) error {
 	err := m.patiently(ctx, func() error {
 		return l.region.Groups.Update(ctx, l.keep.group.Name, cloud.GroupChange{Template: l.pin})
 	})
-	if err == nil {
-		m.say(orchestrator.EventChange, "pinned %s to version %s of its launch template", l.keep.group.Name, l.pin.Version)
+	if err != nil {
+		return fmt.Errorf("%w. Until %s is pinned to version %s of its launch template, it launches the one that failed", err, l.keep.group.Name, l.pin.Version)
 	}
-	return err
+	m.say(orchestrator.EventChange, "pinned %s to version %s of its launch template", l.keep.group.Name, l.pin.Version)
+	return nil
 }
 
 // shownEvents leaves out those that speak of a service and its releases.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/internal/shell"
 )
 
 // This file finds the groups of an apply that was killed before they reached
@@ -33,11 +34,11 @@ func (m *mending) findOrphans(ctx context.Context, in *region, groups []cloud.Gr
 		} else if g == nil {
 			continue
 		}
-		i := slices.IndexFunc(related, func(l *lineage) bool { return m.isOrphanOf(l, g, template) })
+		i := slices.IndexFunc(related, func(l *lineage) bool { return m.mayTake(in, g) && m.isOrphanOf(l, g, template) })
 		switch {
 		case i < 0 && !named:
 			if !g.Deleting {
-				m.warnings = append(m.warnings, fmt.Sprintf("%s is not in the state, but shares a launch template or target groups with what is. It is left alone; if a killed apply made it, add --orphan %s", g, g.Name))
+				m.warnings = append(m.warnings, fmt.Sprintf("%s is not in the state, but shares a launch template or target groups with what is. It is left alone; if a killed apply made it, run `%s --orphan %s`", g, m.RepairCommand, shell.Quote(g.Name)))
 			}
 			continue
 		case len(related) == 0:
@@ -51,6 +52,12 @@ func (m *mending) findOrphans(ctx context.Context, in *region, groups []cloud.Gr
 		}
 	}
 	return nil
+}
+
+// mayTake limits a rollback, which asks nobody, to what has come since its apply began.
+func (m *mending) mayTake(in *region, g *group) bool {
+	names, listed := m.earlier[in]
+	return m.applied == nil || listed && !slices.Contains(names, g.Name)
 }
 
 func hasOtherOwner(g *cloud.Group) bool {

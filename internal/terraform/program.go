@@ -107,6 +107,9 @@ func (p *process) plan(ctx context.Context, file string, variables []string, lin
 		options = append(options, tfexec.Replace(address))
 	}
 	p.Replace = nil // a later plan is to show what the user's next would
+	if variables != nil && lines == nil {
+		lines = func(string) {} // the detail of an error quotes their file, secrets and all
+	}
 	err = p.run(ctx, "plan", lines, func(ctx context.Context) (err error) {
 		changes, err = p.tf.Plan(ctx, options...)
 		return err

@@ -1,6 +1,7 @@
 package terraform
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -64,18 +65,21 @@ var (
 	decoration = regexp.MustCompile(`\x1b\[[0-9;]*m|[╷╵]|│ ?`)
 )
 
+// explain gives only the headline of an output that has had its reader.
 func (p *process) explain(command, output string, shown bool) error {
 	output = strings.TrimSpace(decoration.ReplaceAllString(output, ""))
+	// A provisioner's error quotes its command's output, which may be that of another Terraform.
+	own := cmp.Or(headline.FindString(output), output)
 	switch {
-	case strings.Contains(output, "Error acquiring the state lock"):
+	case strings.Contains(own, "Error acquiring the state lock"):
 		var holder []string
 		for _, field := range lockInfo.FindAllStringSubmatch(output, -1) {
 			holder = append(holder, field[1]+" "+field[2])
 		}
 		return fmt.Errorf("%w (%s). Wait for its holder. Only if that is dead, run: %s force-unlock ID", errLocked, strings.Join(holder, ", "), p.commandLine())
-	case strings.Contains(output, "Error: Saved plan is stale"), strings.Contains(output, "Error: Saved plan does not match"):
+	case strings.Contains(own, "Error: Saved plan is stale"), strings.Contains(own, "Error: Saved plan does not match"):
 		return fmt.Errorf("%w: it was made from an earlier state, or another workspace's. Make a new one", errStale)
-	case strings.Contains(output, "Error: No value for required variable"):
+	case strings.Contains(own, "Error: No value for required variable"):
 		return fmt.Errorf("%w: give it with --var, --var-file or TF_VAR_NAME", errNoVariable)
 	}
 	if first := headline.FindStringSubmatch(output); shown && first != nil {

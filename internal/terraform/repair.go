@@ -29,7 +29,7 @@ func (r *run) repair(ctx context.Context, orphans []string) error {
 	if err := r.program.checkLock(ctx); err != nil {
 		return unchanged(err)
 	}
-	m, err := r.survey(ctx, nil, orphans)
+	m, err := r.survey(ctx, nil, nil, orphans)
 	if err != nil {
 		return unchanged(err)
 	}
@@ -41,7 +41,9 @@ func (r *run) repair(ctx context.Context, orphans []string) error {
 		if err := r.Confirm(ctx, "Repair?"); err != nil {
 			return unchanged(err)
 		}
-		if err := m.rewrite(ctx); err != nil {
+		if err := m.rewrite(ctx); err != nil && m.lineageWhere(func(l *lineage) bool { return l.pin != nil }) != nil {
+			return r.unfinished("the repair", err)
+		} else if err != nil {
 			return unchanged(err)
 		}
 		if _, err := m.clear(ctx); err != nil {

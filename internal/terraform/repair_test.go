@@ -280,3 +280,18 @@ func TestALaunchConfigurationIsLeftForTerraformToDelete(t *testing.T) {
 		b.repair(0, "nothing to repair")
 	})
 }
+
+func TestAPinThatFailedIsNotForgotten(t *testing.T) {
+	onBench(t, "", func(b *bench) {
+		b.world.Template("web-ami-old").AddVersion("ami-bad", sim.Launch{Type: "t3.micro", SecurityGroup: "sg-0000000a", Device: "/dev/sdf"})
+		b.store(b.launchFrom("web-ami-old", "web-2")+" tainted", blue+" deposed", "web-ami-old")
+		b.world.ForceDelete(b.world.Group("web-2"))
+		b.wait(10 * time.Minute)
+		b.world.Fail(sim.Failure{Action: "UpdateAutoScalingGroup", Code: "AccessDenied", Times: 1})
+		b.repair(1, "Go on with")
+		b.repair(0)
+		if b.isAsBefore(); b.world.LaunchesImage(b.world.Group(blue)) != "ami-old" {
+			t.Error("it would launch the broken image")
+		}
+	})
+}

@@ -17,6 +17,8 @@ type mending struct {
 	state *state
 	// applied is the plan that has just failed. It is nil in a repair after the fact.
 	applied plan
+	// earlier names the groups that each region had before that apply.
+	earlier map[*region][]string
 	// orphans names groups that the user hands over.
 	orphans []string
 
@@ -33,12 +35,12 @@ type mending struct {
 const staleFor = 20 * time.Second
 
 // survey works out a mending, and changes nothing.
-func (r *run) survey(ctx context.Context, applied plan, orphans []string) (*mending, error) {
+func (r *run) survey(ctx context.Context, applied plan, earlier map[*region][]string, orphans []string) (*mending, error) {
 	s, err := r.pullState(ctx)
 	if err != nil {
 		return nil, err
 	}
-	m := &mending{run: r, state: s, applied: applied, orphans: orphans}
+	m := &mending{run: r, state: s, applied: applied, earlier: earlier, orphans: orphans}
 	if err := m.gather(ctx); err != nil {
 		return nil, err
 	}
@@ -47,7 +49,7 @@ func (r *run) survey(ctx context.Context, applied plan, orphans []string) (*mend
 		if r.Clock.Sleep(ctx, staleFor) != nil {
 			return nil, context.Cause(ctx)
 		}
-		m = &mending{run: r, state: s, applied: applied, orphans: orphans}
+		m = &mending{run: r, state: s, applied: applied, earlier: earlier, orphans: orphans}
 		if err := m.gather(ctx); err != nil {
 			return nil, err
 		}
