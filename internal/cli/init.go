@@ -13,6 +13,7 @@ import (
 	"github.com/cutover/cutover/internal/fleet"
 	"github.com/cutover/cutover/internal/fleetfile"
 	"github.com/cutover/cutover/orchestrator"
+	"github.com/cutover/cutover/store"
 )
 
 type initCommand struct {
@@ -39,6 +40,9 @@ func (c *initCommand) run(s *session) error {
 		return orchestrator.Refuse("%w", err)
 	}
 	groups, err := account.Groups.Named(ctx, names...)
+	if err == nil {
+		groups, err = fleetfile.WithoutHeld(ctx, groups, store.NewDynamoDB(config, s.Table))
+	}
 	if err != nil {
 		return orchestrator.Refuse("%w", err)
 	}

@@ -45,8 +45,7 @@ func (r *runner) gates() map[*region]*gate {
 			}
 			g.Idle = time.Time{}
 		} else if !m.Began.IsZero() && r.since(m.Ended) < ruleRest {
-			rules := slices.DeleteFunc(slices.Clone(m.Need.Claims), func(c room.Claim) bool { return c.Kind != room.Rule })
-			gates[r.regionOf(m)].tally.Hold(room.Need{Claims: rules})
+			gates[r.regionOf(m)].tally.Hold(m.Need.Rules())
 		}
 	}
 	return gates

@@ -6,16 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/cutover/cutover/cloud"
 	"github.com/cutover/cutover/orchestrator"
 )
-
-// resumableFor is how long what a stopped run has found stays good enough to go on from.
-const resumableFor = time.Hour
 
 // Deploy releases the services, and returns when each has reached an ending.
 // The error is the worst of them. Repeating it goes on with a run that was stopped.
@@ -55,6 +50,7 @@ func (f *Fleet) prepare(ctx context.Context, request Request) (*runner, error) {
 		}
 		if question = "Deploy these services?"; earlier != nil {
 			run.Revision = earlier.Revision
+			run.inheritMarks(earlier)
 		}
 	}
 	if f.OnPlan != nil {
@@ -125,52 +121,6 @@ type HeldError struct{ run *Run }
 func (e *HeldError) Unwrap() error { return orchestrator.ErrBusy }
 func (e *HeldError) Error() string {
 	return "these services are being released by " + e.run.Lease.Process
-}
-
-// reopen readies a stopped run to go on, if it is for just what is asked now.
-func (f *Fleet) reopen(ctx context.Context, run *Run, request Request) (bool, error) {
-	if run == nil || len(run.Members) == 0 || !run.Ended.IsZero() || run.Abort != "" || run.Asked != request.asked() || f.since(run.Saved) > resumableFor {
-		return false, nil
-	}
-	if err := f.open(ctx, run.Members); err != nil {
-		return false, err
-	}
-	asked := map[string]orchestrator.Spec{}
-	for _, s := range request.Services {
-		asked[s.Name()] = s.Spec
-	}
-	for _, m := range run.Members {
-		if moved, err := f.templateMoved(ctx, m, asked[m.Name()].LaunchTemplate); moved || err != nil {
-			return false, err
-		}
-		m.Spec.Checks, m.Due, m.FailingSince, m.Doubled = asked[m.Name()].Checks, time.Time{}, time.Time{}, false
-		if m.State == Skipped || m.State == Unfinished && m.Began.IsZero() {
-			m.State, m.Message, m.Ended = Waiting, "", time.Time{} // the policy may have changed
-		}
-	}
-	run.Policy, run.Books, run.Execution = request.Policy, nil, ""
-	return true, nil
-}
-
-// templateMoved reports whether a template's latest or default version is no longer the member's.
-func (f *Fleet) templateMoved(ctx context.Context, m *Member, asked string) (moved bool, err error) {
-	name, version, _ := strings.Cut(asked, ":")
-	if _, err := strconv.Atoi(version); err == nil || asked == m.Spec.LaunchTemplate {
-		return false, nil
-	}
-	floating := cloud.Latest
-	if strings.EqualFold(strings.TrimPrefix(version, "$"), "default") {
-		floating = cloud.Default
-	}
-	err = f.persist(ctx, patienceBefore, func() error {
-		template, err := f.sites[m.Place].reads.ForSteps().Templates.Template(ctx, name, floating)
-		moved = template.Ref.String() != m.Spec.LaunchTemplate
-		return err
-	})
-	if final(err) {
-		return true, nil // for preflight to explain
-	}
-	return moved, err
 }
 
 // begin takes the lease, and stores a new run whole before any of it may count.

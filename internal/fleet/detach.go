@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cutover/cutover/cloud"
 	"github.com/cutover/cutover/internal/stack"
 	"github.com/cutover/cutover/orchestrator"
 )
@@ -27,7 +26,7 @@ func (f *Fleet) Detach(ctx context.Context, request Request) (*Run, error) {
 		return nil, err
 	}
 	r, err := f.prepare(ctx, request)
-	if held, is := errors.AsType[*HeldError](err); is && held.run.Execution != "" && held.run.Asked == request.asked() {
+	if held, is := errors.AsType[*HeldError](err); is && held.run.Execution != "" && held.run.Abort == "" && held.run.Asked == request.asked() {
 		return held.run, nil
 	}
 	if err != nil {
@@ -64,25 +63,6 @@ func (f *Fleet) checkDetach(ctx context.Context, request Request, home *site) er
 		}
 	}
 	return f.persist(ctx, patienceBefore, func() error { return home.link.Check(ctx) })
-}
-
-// markHandedOver does what the stack may not: it tags the groups that are to be taken over.
-func (r *runner) markHandedOver(ctx context.Context) error {
-	for _, m := range r.run.Members {
-		if m.State != Waiting || !m.TakesOver {
-			continue
-		}
-		err := r.persist(ctx, patienceBefore, func() error {
-			if err := r.save(ctx, false); err != nil {
-				return err
-			}
-			return r.sites[m.Place].reads.ForSteps().Lifecycle.Tag(ctx, m.Blue, cloud.Tag{Key: cloud.TagPrefix + "handed-over", Value: m.Name()})
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // handOver saves first, so that an execution never finds a run that is not its own.

@@ -89,6 +89,9 @@ func (fl *flight) fly(ctx context.Context) (*orchestrator.Release, error) {
 	}
 	release := record.Release
 	ours := fl.began(release)
+	if ours && fl.askBack(record) {
+		_ = fl.site.records.Save(ctx, record) // for a holder that is not this flight; if it fails, the next one asks
+	}
 	if moving(release) && (ours || fl.execution != "" && record.Lease.Owner == fl.execution) {
 		if release, err = fl.goOn(ctx); errors.Is(err, orchestrator.ErrBusy) {
 			fl.pause, err = followEvery, errPaused
@@ -101,13 +104,35 @@ func (fl *flight) fly(ctx context.Context) (*orchestrator.Release, error) {
 	switch {
 	case ours:
 		return release, nil
+	case fl.overtaken(record):
+		return nil, verdict{orchestrator.ErrBusy, "another process has released " + m.Name() + " since its turn came: see `cutover history " + m.Name() + "`"}
 	case m.Reverting:
 		return fl.engine("").Rollback(ctx, m.Name())
-	case release != nil && release.Plan.Kind != orchestrator.KindRetire && release.Started.After(m.Began):
-		return nil, verdict{orchestrator.ErrBusy, "another process has released " + m.Name() + " since its turn came: see `cutover history " + m.Name() + "`"}
 	default:
 		return fl.engine("").Deploy(ctx, m.Spec)
 	}
+}
+
+// overtaken reports whether to go on would undo another command's release.
+func (fl *flight) overtaken(record *orchestrator.Record) bool {
+	switch m, release := &fl.member, record.Release; {
+	case release == nil:
+		return false
+	case m.Reverting:
+		return release.Plan.Kind != orchestrator.KindRollback && m.Green != "" && superseded(m.Green, record)
+	default:
+		return release.Plan.Kind != orchestrator.KindRetire && release.Started.After(m.Began)
+	}
+}
+
+// askBack puts an abort in the record if its release is to turn back and still can, and reports whether it did.
+func (fl *flight) askBack(record *orchestrator.Record) bool {
+	release, why := record.Release, fl.turnBack.Load()
+	if why == nil || !moving(release) || release.Plan.Kind != orchestrator.KindDeploy || release.Undoing || release.Step >= release.Plan.NoReturn || record.Request != nil {
+		return false
+	}
+	record.Request = &orchestrator.Request{Action: "abort", Reason: *why}
+	return true
 }
 
 // began reports whether the release is the one that the member was admitted for.
@@ -176,11 +201,8 @@ func (s flightStore) Load(ctx context.Context, service string) (*orchestrator.Re
 	if err != nil {
 		return record, err
 	}
-	release, why := record.Release, s.flight.turnBack.Load()
-	if s.flight.loaded = release; why != nil && moving(release) && release.Plan.Kind == orchestrator.KindDeploy &&
-		!release.Undoing && release.Step < release.Plan.NoReturn && record.Request == nil {
-		record.Request = &orchestrator.Request{Action: "abort", Reason: *why}
-	}
+	s.flight.loaded = record.Release
+	s.flight.askBack(record)
 	return record, nil
 }
 

@@ -65,7 +65,7 @@ func (r *runner) fail(m *Member, state State, err error) {
 		r.spend(m)
 	}
 	if m.Reverting {
-		r.set(m, NeedsPerson, fmt.Sprintf("%s is live, and could not go back with its wave: %v", m.Version, err))
+		r.set(m, NeedsPerson, fmt.Sprintf("%s went live, and could not go back with its wave: %v", m.Version, err))
 	} else {
 		r.set(m, state, err.Error())
 	}
@@ -81,7 +81,7 @@ func (r *runner) end(m *Member, l landing) {
 	case succeeded && m.Reverting, undone && release.Plan.Kind == orchestrator.KindDeploy && (m.Reverting || release.Cause == r.turnBack && r.run.Abort == ""):
 		state = Reverted
 	case succeeded:
-		state, m.Version = Live, release.Plan.Version
+		state, m.Version, m.Green = Live, release.Plan.Version, release.Plan.Green
 	case undone && !m.Reverting:
 		state = RolledBack
 		if release.Evidence != nil {

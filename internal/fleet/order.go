@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"time"
-
-	"github.com/cutover/cutover/internal/room"
 )
 
 // order is who may begin, room aside, at one moment.
@@ -34,15 +32,17 @@ func (r *runner) review() order {
 	for _, m := range members {
 		for _, name := range m.After {
 			earlier := r.named[name]
-			if further := o.behind[earlier]; further != nil && (earlier.State.Good() || further.State.Over()) {
+			if further := o.behind[earlier]; further != nil && (earlier.State.Good() || further.lost()) {
 				earlier = further
 			}
-			if known := o.behind[m]; earlier != nil && !earlier.State.Good() && (known == nil || !known.State.Over()) {
+			if known := o.behind[m]; earlier != nil && !earlier.State.Good() && (known == nil || !known.lost()) {
 				o.behind[m] = earlier
 			}
 		}
 		switch earlier := o.behind[m]; {
 		case m.State != Waiting || m.Reverting:
+		case earlier != nil && earlier.Reverting:
+			r.set(m, Skipped, "it comes after "+earlier.Name()+", which goes back with its wave")
 		case earlier != nil && earlier.State.Over():
 			r.set(m, Skipped, "it comes after "+earlier.Name()+", which did not go live")
 		case halt != "":
@@ -66,6 +66,9 @@ func (r *runner) review() order {
 	return o
 }
 
+// lost reports of a member that is not live whether it never will be in this run.
+func (m *Member) lost() bool { return m.State.Over() || m.Reverting }
+
 func (r *runner) revertWave(wave int) {
 	if r.turnBack == "" {
 		r.turnBack = fmt.Sprintf("wave %d is rolled back, since a service of it failed", wave)
@@ -73,7 +76,7 @@ func (r *runner) revertWave(wave int) {
 	for _, m := range r.run.Members {
 		if m.Wave == wave && m.State == Live {
 			if m.Reverting, m.Ready = true, (time.Time{}); m.Need.Lasts {
-				m.Need = room.Need{} // going back to a kept group takes none, and any other way asks for its own
+				m.Need = m.Need.Rules() // going back to a kept group takes no more, and any other way asks for its own
 			}
 			r.set(m, Waiting, "is to go back with its wave")
 		}

@@ -62,6 +62,9 @@ func (f *Fleet) preflight(ctx context.Context, m *Member) {
 		}
 	case !fl.planned && fl.loaded.Unfinished() && final(err):
 		m.Message = fmt.Sprintf("release %d is unfinished, and is finished or rolled back first", fl.loaded.Number)
+		if len(fl.loaded.Spec.Shift) > 0 {
+			m.Need.Claims = []room.Claim{{Resource: room.SomeRules, Least: 1, Most: 1}}
+		}
 	case errors.Is(err, orchestrator.ErrRefused):
 		m.State, m.Message = Refused, clip(err.Error())
 	default:

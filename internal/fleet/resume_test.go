@@ -227,3 +227,17 @@ func TestTheStackRollsAWaveBack(t *testing.T) {
 	p.ended("reverted rolled_back reverted")
 	a.holds("s0", "s1", "s2")
 }
+
+func TestAWaveThatWasGoingBackEndsUnderAnotherPolicy(t *testing.T) {
+	a := newAccount(t, quick(4))
+	request := a.request()
+	s := request.Services
+	request.Policy.OnFailure, s[1].After, s[2].After, s[2].Spec.AMI = fleet.RollBackWave, []string{"s0"}, []string{"s1"}, "ami-broken"
+	s[3].Wave, s[3].After = 1, []string{"s0"}
+	first := a.start((*fleet.Fleet).Deploy, request)
+	a.when("s1-v002", first.kill)
+	a.play()
+	request.Policy.OnFailure = fleet.Continue
+	a.deploy(request).ended("reverted reverted rolled_back skipped")
+	a.holds("s0", "s1", "s2", "s3")
+}

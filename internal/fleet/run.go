@@ -68,6 +68,10 @@ type Member struct {
 	// Blue is the group that it replaces. TakesOver says that the stack could not do so untagged.
 	Blue      string `json:"blue,omitempty"`
 	TakesOver bool   `json:"takes_over,omitempty"`
+	// Marked is the group that the run has tagged for the stack, until that tag has been seen to.
+	Marked string `json:"marked,omitempty"`
+	// Green is the group that its release made live.
+	Green string `json:"green,omitempty"`
 	// Release and ReleaseID name its release in the service's history, once that has ended.
 	Release   int    `json:"release,omitempty"`
 	ReleaseID string `json:"release_id,omitempty"`
@@ -137,6 +141,11 @@ const (
 
 // Name is the service's.
 func (s Service) Name() string { return s.Spec.Service }
+
+// superseded reports whether the group is no longer the service's live one, or is being replaced.
+func superseded(group string, record *orchestrator.Record) bool {
+	return record.Live == nil || record.Live.Group != group || record.Release.Unfinished() && record.Release.Plan.Kind != orchestrator.KindRetire
+}
 
 // Event describes the member as it stands.
 func (m *Member) Event(now time.Time) orchestrator.Event {

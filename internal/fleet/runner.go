@@ -76,7 +76,8 @@ func (r *runner) advance(ctx context.Context) (done bool, err error) {
 		r.measureRegions(ctx)
 		r.admit(ctx)
 	}
-	if len(r.running) == 0 && !r.reviewed.IsZero() && !slices.ContainsFunc(r.run.Members, func(m *Member) bool { return !m.State.Over() }) {
+	r.unmarkUnused(ctx)
+	if len(r.running) == 0 && !r.reviewed.IsZero() && !slices.ContainsFunc(r.run.Members, func(m *Member) bool { return !m.State.Over() || m.Marked != "" }) {
 		r.run.Ended = r.Clock.Now()
 	}
 	if err := r.save(ctx, !r.run.Ended.IsZero()); err != nil {

@@ -30,13 +30,13 @@ func (f *File) after(name string) []string {
 // After returns those of the chosen services that one comes after, directly or through others that were not chosen.
 func (f *File) After(name string, chosen map[string]bool) (earlier []string) {
 	seen := map[string]bool{}
-	for next := f.after(name); len(next) > 0; next = next[1:] {
+	for next := slices.Clone(f.after(name)); len(next) > 0; next = next[1:] {
 		switch other := next[0]; {
 		case seen[other]:
 		case chosen[other]:
 			seen[other], earlier = true, append(earlier, other)
 		default:
-			seen[other], next = true, append(slices.Clip(next), f.after(other)...)
+			seen[other], next = true, append(next, f.after(other)...)
 		}
 	}
 	return earlier

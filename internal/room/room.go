@@ -29,6 +29,10 @@ type Resource struct {
 	Name string `json:"name,omitempty"`
 }
 
+// SomeRules stands for those of an unfinished release, which are not known. It
+// clashes with every named rule, and not with itself: such releases have run together before.
+var SomeRules = Resource{Kind: Rule, Name: "the listener rules"}
+
 // Measured reports whether AWS says how much of it is free. The others are the run's own.
 func (r Resource) Measured() bool { return r.Kind != Rule && r.Kind != Looks }
 
@@ -36,6 +40,9 @@ func (r Resource) key() string { return string(r.Kind) + ":" + r.ID }
 
 // drawsOn reports whether taking some of r may leave less of other.
 func (r Resource) drawsOn(other Resource) bool {
+	if r.Kind == Rule && other.Kind == Rule && (r == SomeRules || other == SomeRules) {
+		return r != other
+	}
 	if r.Kind != Addresses || other.Kind != Addresses || r.ID == other.ID {
 		return r.Kind == other.Kind && r.ID == other.ID
 	}
@@ -83,6 +90,11 @@ func (n Need) Of(r Resource) (amount int) {
 		}
 	}
 	return amount
+}
+
+// Rules is its claims on listener rules, and no others.
+func (n Need) Rules() Need {
+	return Need{Claims: slices.DeleteFunc(slices.Clone(n.Claims), func(c Claim) bool { return c.Kind != Rule })}
 }
 
 // Within reports whether it takes no more of anything than other.

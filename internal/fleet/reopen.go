@@ -1,0 +1,82 @@
+package fleet
+
+import (
+	"context"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+// resumableFor is how long what a stopped run has found stays good enough to go on from.
+const resumableFor = time.Hour
+
+// reopen readies a stopped run to go on, if it is for just what is asked now.
+func (f *Fleet) reopen(ctx context.Context, run *Run, request Request) (bool, error) {
+	if run == nil || len(run.Members) == 0 || !run.Ended.IsZero() || run.Abort != "" || run.Asked != request.asked() || f.since(run.Saved) > resumableFor {
+		return false, nil
+	}
+	if err := f.open(ctx, run.Members); err != nil {
+		return false, err
+	}
+	asked := map[string]orchestrator.Spec{}
+	for _, s := range request.Services {
+		asked[s.Name()] = s.Spec
+	}
+	for _, m := range run.Members {
+		if moved, err := f.templateMoved(ctx, m, asked[m.Name()].LaunchTemplate); moved || err != nil {
+			return false, err
+		}
+		m.Spec.Checks, m.Due, m.FailingSince, m.Doubled = asked[m.Name()].Checks, time.Time{}, time.Time{}, false
+		again := m.State == Skipped || m.State == Unfinished && m.Began.IsZero() // the policy may have changed
+		if m.State.Good() {
+			good, err := f.stillGood(ctx, m)
+			if err != nil {
+				return false, err
+			}
+			again = !good
+		}
+		if again {
+			m.State, m.Message, m.Ended = Waiting, "", time.Time{}
+		}
+	}
+	run.Policy, run.Books, run.Execution = request.Policy, nil, ""
+	return true, nil
+}
+
+// templateMoved reports whether a template's latest or default version is no longer the member's.
+func (f *Fleet) templateMoved(ctx context.Context, m *Member, asked string) (moved bool, err error) {
+	name, version, _ := strings.Cut(asked, ":")
+	if _, err := strconv.Atoi(version); err == nil || asked == m.Spec.LaunchTemplate {
+		return false, nil
+	}
+	floating := cloud.Latest
+	if strings.EqualFold(strings.TrimPrefix(version, "$"), "default") {
+		floating = cloud.Default
+	}
+	err = f.persist(ctx, patienceBefore, func() error {
+		template, err := f.sites[m.Place].reads.ForSteps().Templates.Template(ctx, name, floating)
+		moved = template.Ref.String() != m.Spec.LaunchTemplate
+		return err
+	})
+	if final(err) {
+		return true, nil // for preflight to explain
+	}
+	return moved, err
+}
+
+// stillGood is false for a member whose ending another command has overtaken, and which exit 0 would belie.
+func (f *Fleet) stillGood(ctx context.Context, m *Member) (good bool, err error) {
+	group := m.Green
+	if m.State == UpToDate {
+		group = m.Blue
+	}
+	err = f.persist(ctx, patienceBefore, func() error {
+		record, err := f.sites[m.Place].records.Load(ctx, m.Name())
+		good = err == nil && !superseded(group, record)
+		return err
+	})
+	return good, err
+}
