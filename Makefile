@@ -7,7 +7,7 @@ PACKAGES = golangci-lint=2.12.2 actionlint=1.7.12 goreleaser=2.11.2 \
 	python=3.13 moto=5.1.22 flask flask-cors antlr4-python3-runtime=4.13.2 jsonpath-ng \
 	cfn-lint=1.47.1 aws-sam-translator=1.108.0 aws-lambda-runtime-interface-emulator=1.34
 
-.PHONY: build test lint race sweep integration bench picture tools
+.PHONY: build test lint race sweep dist integration bench picture tools
 
 build:
 	go build -o bin/cutover ./cmd/cutover
@@ -29,6 +29,9 @@ race:
 sweep:
 	go test -timeout 70m ./scenarios -run 'TestScenarios|TestCrashSweep|TestOnlyTheLambda' -whole
 	go test -timeout 20m ./internal/fleet -run AKillAfter -whole
+
+dist:
+	goreleaser release --snapshot --clean --parallelism 1
 
 integration:
 	go test -tags integration -count 1 -parallel 8 -timeout 40m -v ./integration/...

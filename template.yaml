@@ -25,16 +25,17 @@ Parameters:
     Description: Only say which of the groups that cutover did not create it would delete.
   SlackWebhook:
     Type: String
-    Default: ""
+    # Not empty, since `sam deploy --guided` takes no empty answer for a secret.
+    Default: none
     NoEcho: true
-    AllowedPattern: ^(https://\S+)?$
-    Description: Optional. A Slack incoming webhook to tell what the stack does.
+    AllowedPattern: ^(none|https://\S+)$
+    Description: A Slack incoming webhook to tell what the stack does, or none.
   Webhook:
     Type: String
-    Default: ""
+    Default: none
     NoEcho: true
-    AllowedPattern: ^(https?://\S+)?$
-    Description: Optional. An address to post the stack's events to, as JSON.
+    AllowedPattern: ^(none|https?://\S+)$
+    Description: An address to post the stack's events to as JSON, or none.
   HookTopic:
     Type: String
     Default: ""
@@ -44,7 +45,7 @@ Parameters:
     Type: String
     Default: ""
     AllowedPattern: ^(arn:[^:]+:sqs:.+)?$
-    Description: Optional. The ARN of an SQS queue that your lifecycle hooks notify, and that nothing else reads.
+    Description: Optional. The ARN of an SQS queue that your lifecycle hooks notify, and that nothing else reads. Its visibility timeout must be 300 s or more.
   LogRetentionDays:
     Type: Number
     Default: 30
@@ -53,6 +54,8 @@ Parameters:
 
 Conditions:
   CreatesTable: !Equals [!Ref TableExists, "false"]
+  HasSlackWebhook: !Not [!Equals [!Ref SlackWebhook, none]]
+  HasWebhook: !Not [!Equals [!Ref Webhook, none]]
   HasHookTopic: !Not [!Equals [!Ref HookTopic, ""]]
   HasHookQueue: !Not [!Equals [!Ref HookQueue, ""]]
 
@@ -80,8 +83,8 @@ Resources:
           CUTOVER_STATE_MACHINE: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:cutover-${TableName}
           CUTOVER_REPORT_ONLY: !Ref ReportOnly
           CUTOVER_SNS: !Ref Topic
-          CUTOVER_SLACK: !Ref SlackWebhook
-          CUTOVER_WEBHOOK: !Ref Webhook
+          CUTOVER_SLACK: !If [HasSlackWebhook, !Ref SlackWebhook, ""]
+          CUTOVER_WEBHOOK: !If [HasWebhook, !Ref Webhook, ""]
       # Lambda would retry after a minute, by when the next sweep has done the work.
       EventInvokeConfig:
         MaximumRetryAttempts: 0

@@ -35,6 +35,9 @@ func TestMain(m *testing.M) {
 // account is the endpoint of a stand-in for AWS.
 type account string
 
+// nowhere is for a program that has no call to make.
+const nowhere account = "http://127.0.0.1:1"
+
 // command runs from an empty home directory, and inherits nothing but PATH.
 func (a account) command(t *testing.T, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), program, args...)

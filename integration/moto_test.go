@@ -16,8 +16,9 @@ import (
 )
 
 // startMoto returns moto itself, and moto behind the shim.
-func startMoto(t *testing.T) (plain, shimmed account) {
-	cmd := account("http://127.0.0.1:1").command(t, need(t, "moto_server"), "--host", "127.0.0.1", "--port", "0")
+func startMoto(t *testing.T, env ...string) (plain, shimmed account) {
+	cmd := nowhere.command(t, need(t, "moto_server"), "--host", "127.0.0.1", "--port", "0")
+	cmd.Env = append(cmd.Env, env...)
 	log, err := cmd.StderrPipe()
 	if err == nil {
 		err = cmd.Start()

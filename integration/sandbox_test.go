@@ -24,7 +24,7 @@ const (
 
 func startSandbox(t *testing.T) account {
 	t.Parallel()
-	p := account("http://127.0.0.1:1").start(t, "sandbox --json")
+	p := nowhere.start(t, "sandbox --json")
 	t.Cleanup(func() { _ = p.Wait() })
 	return decode[struct{ Endpoint account }](t, p.readUntil("endpoint")).Endpoint
 }

@@ -62,8 +62,36 @@ type (
 	}
 )
 
+func (resumeCommand) Help() string {
+	return `It waits out the lease of a process that has died, and uses the settings that the release began with. No release stores its checks, so give each --check again.
+
+Examples:
+  cutover resume web
+  cutover resume web --check ./smoke.sh --yes`
+}
+
+func (promoteCommand) Help() string {
+	return `If no process runs the release, this one takes it to its ending, and needs each --check again.
+
+Examples:
+  cutover promote web
+  cutover promote web --check ./smoke.sh --yes`
+}
+
+func (destroyCommand) Help() string {
+	return `Its groups stop serving. Your own launch templates and target groups stay, and so does the history.
+
+Examples:
+  cutover destroy web
+  cutover destroy web --account 111122223333 --yes`
+}
+
 func (rollbackCommand) Help() string {
-	return `With a group kept by --keep-old, traffic goes back to it at once. With none, the version before the live one is released again. An unfinished release is aborted instead. Running it again goes back no further.`
+	return `With a group kept by --keep-old, traffic goes back to it at once. With none, the version before the live one is released again. An unfinished release is aborted instead. Running it again goes back no further.
+
+Examples:
+  cutover rollback web
+  cutover rollback web --yes`
 }
 
 func (c *resumeCommand) run(s *session) error {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/alecthomas/kong"
+	"github.com/willabides/kongplete"
 
 	"github.com/cutover/cutover/internal/command"
 	"github.com/cutover/cutover/internal/display"
@@ -34,25 +35,27 @@ type Globals struct {
 
 type grammar struct {
 	session `group:"Flags of every command:"`
+	Version kong.VersionFlag `help:"Print the version."`
 
 	Demo     demoCommand     `cmd:"" help:"Play a release on the built-in simulator. No account is needed."`
 	Sandbox  sandboxCommand  `cmd:"" help:"Run the simulator on loopback, to try the other commands on."`
 	Init     initCommand     `cmd:"" help:"Write cutover.yaml from the groups that the account has."`
-	Deploy   deployCommand   `cmd:"" help:"Replace the group of a service, or of many, and roll back a new one that is not healthy."`
+	Rehearse rehearseCommand `cmd:"" help:"Play a release, and what can go wrong with it, on a simulated copy of the service."`
 	Plan     planCommand     `cmd:"" help:"Check a release and show what it would do, or save it."`
 	Apply    applyCommand    `cmd:"" help:"Run a saved plan."`
+	Deploy   deployCommand   `cmd:"" help:"Replace the group of a service, or of many, and roll back a new one that is not healthy."`
 	Status   statusCommand   `cmd:"" help:"Show a service's groups and its latest release."`
 	History  historyCommand  `cmd:"" help:"List a service's releases, and why any failed."`
+	Report   reportCommand   `cmd:"" help:"Show a release, a rehearsal or a fleet run as an HTML page, or as Markdown."`
 	Resume   resumeCommand   `cmd:"" help:"Take an unfinished release to its ending."`
 	Abort    abortAnyCommand `cmd:"" help:"Roll back an unfinished release, or stop a fleet's run, from any machine."`
 	Promote  promoteCommand  `cmd:"" help:"Let a paused release go on, from any machine."`
 	Rollback rollbackCommand `cmd:"" help:"Go back to the version before the live one."`
 	Sweep    sweepCommand    `cmd:"" help:"Advance releases that no process runs, and delete kept groups whose time is up."`
 	Destroy  destroyCommand  `cmd:"" help:"Drain and delete all that a service owns."`
-	IAM      iamCommand      `cmd:"" name:"iam" help:"Print the least IAM policy that cutover needs."`
-	rehearsalCommands
 	terraformCommands
-	shippingCommands
+	IAM        iamCommand        `cmd:"" name:"iam" help:"Print the least IAM policy that cutover needs."`
+	Completion completionCommand `cmd:"" help:"Print the script that makes a shell complete commands and flags."`
 }
 
 type runner interface{ run(*session) error }
@@ -63,12 +66,17 @@ Each flag can also be set as a variable: CUTOVER_HEALTH_TIMEOUT for --health-tim
 
 Exit codes: 0 done; 1 an error, and the release can be resumed; 2 refused, with nothing changed; 3 rolled back; 4 a person is needed; 5 another release holds the service.`
 
+func newParser(into *grammar, options ...kong.Option) *kong.Kong {
+	return kong.Must(into, append(options, kong.Name("cutover"), kong.Description(description), kong.Vars{"version": version()},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}))...)
+}
+
 // Main runs the process's command line and returns its exit code.
 func Main() int {
 	var parsed grammar
 	var variables environment
-	parser := kong.Must(&parsed, kong.Name("cutover"), kong.Description(description), kong.Resolvers(kong.ResolverFunc(variables.resolve)),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}))
+	parser := newParser(&parsed, kong.Resolvers(kong.ResolverFunc(variables.resolve)))
+	kongplete.Complete(parser) // which exits, if a shell is asking
 	args := os.Args[1:]
 	if len(args) == 0 {
 		args = []string{"--help"}
@@ -94,7 +102,8 @@ func (e *environment) resolve(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (a
 	name := variableOf(flag.Name)
 	// Templates and pipelines set a variable to nothing when they mean to leave it out.
 	value := strings.TrimSpace(os.Getenv(name))
-	if value == "" || flag.Name == "help" {
+	// They also keep the version to install in CUTOVER_VERSION.
+	if value == "" || flag.Name == "help" || flag.Name == "version" {
 		return nil, nil
 	}
 	*e = append(*e, flag.Name)

@@ -23,6 +23,16 @@ type demoCommand struct {
 	Over     time.Duration `default:"14s" help:"How long it takes to play, at most. 0s plays it at once."`
 }
 
+func (demoCommand) Help() string {
+	return `It runs the real engine on a virtual clock, and makes no call to AWS.
+
+Examples:
+  cutover demo
+  cutover demo canary
+  cutover demo --list
+  cutover demo web.txt --over 0s`
+}
+
 // slowest keeps a short scenario from being drawn out.
 const slowest = 5
 

@@ -137,6 +137,14 @@ type abortAnyCommand struct {
 	team
 }
 
+func (abortAnyCommand) Help() string {
+	return `The process that runs the release obeys at its next step. If there is none, this one rolls it back. Past the point of no return it exits 2.
+
+Examples:
+  cutover abort web
+  cutover abort --all --yes`
+}
+
 func (c *abortAnyCommand) run(s *session) error {
 	if !c.isFleet() {
 		service, err := c.only()

@@ -21,7 +21,12 @@ type initCommand struct {
 }
 
 func (initCommand) Help() string {
-	return `It lists a service for each group in the account and region, and changes nothing there. It never overwrites a file; -f - prints it instead.`
+	return `It lists a service for each group in the account and region, and changes nothing there. It never overwrites a file; -f - prints it instead.
+
+Examples:
+  cutover init
+  cutover init -f - --region eu-west-1
+  cutover init --schema`
 }
 
 func (c *initCommand) run(s *session) error {

@@ -89,7 +89,11 @@ type applyCommand struct {
 }
 
 func (applyCommand) Help() string {
-	return `It refuses if the service has had another release, or its group other settings, since the plan was made. Scaling does not count. Running it again goes on with the release that it began.`
+	return `It refuses if the service has had another release, or its group other settings, since the plan was made. Scaling does not count. Running it again goes on with the release that it began.
+
+Examples:
+  cutover apply web.plan
+  cutover apply web.plan --check ./smoke.sh --yes`
 }
 
 func (c *applyCommand) run(s *session) error {

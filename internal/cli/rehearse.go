@@ -13,11 +13,6 @@ import (
 	"github.com/cutover/cutover/orchestrator"
 )
 
-type rehearsalCommands struct {
-	Rehearse rehearseCommand `cmd:"" help:"Play a release, and what can go wrong with it, on a simulated copy of the service."`
-	Report   reportCommand   `cmd:"" help:"Show a release, a rehearsal or a fleet run as an HTML page, or as Markdown."`
-}
-
 type rehearseCommand struct {
 	command.Deploy
 	rehearsal.Figures `group:"Figures that AWS cannot be asked for:"`

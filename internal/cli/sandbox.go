@@ -20,6 +20,16 @@ import (
 type sandboxCommand struct {
 	Port  uint16 `placeholder:"N" help:"The port on 127.0.0.1. Default: any that is free."`
 	Stack bool   `help:"Install the stack in it, to try --detach, or to kill a deploy and see it finished."`
+	Fleet uint16 `placeholder:"N" help:"Add so many groups, with quota for ten greens at a time, to try init and deploy --all."`
+}
+
+func (sandboxCommand) Help() string {
+	return `It prints the variables that point another terminal at it, and what to try there. Nothing is kept when it ends.
+
+Examples:
+  cutover sandbox
+  cutover sandbox --stack --port 4599
+  cutover sandbox --fleet 30`
 }
 
 type sandboxEvent struct {
@@ -38,13 +48,14 @@ unset AWS_PROFILE AWS_SESSION_TOKEN
 
 # Then try:
 #   cutover status
+#   cutover rehearse web --ami ami-good --boot 3s
 #   cutover plan web --ami ami-good
-#   cutover deploy web --ami ami-good --bake 5s
-#   cutover deploy web --ami ami-broken --health-timeout 20s
-#   cutover deploy web --ami ami-old --shift 10,50 --bake 5s --settle 5s --keep-old 10m
+#   cutover deploy web --ami ami-good --shift 10,50,100 --bake 5s --settle 5s --keep-old 10m
 #   cutover rollback web
+#   cutover deploy web --ami ami-broken --health-timeout 20s
 #   cutover history web
-#   curl %s/counts
+#   cutover report web --out report.html
+%s#   curl %s/counts
 #
 # Ctrl-C here ends the account.`
 
@@ -52,7 +63,10 @@ func (c *sandboxCommand) run(s *session) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	signal.Ignore(syscall.SIGPIPE)
-	account, err := sandbox.New()
+	if c.Fleet > sandbox.MostServices {
+		return orchestrator.Refuse("--fleet is %d: give %d at most", c.Fleet, sandbox.MostServices)
+	}
+	account, err := sandbox.New(sandbox.Fleet(int(c.Fleet)))
 	if err != nil {
 		return err
 	}
@@ -70,7 +84,7 @@ func (c *sandboxCommand) run(s *session) error {
 	server := &http.Server{Handler: account, ReadHeaderTimeout: 10 * time.Second}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
-	s.greet("http://" + listener.Addr().String())
+	c.greet(s, "http://"+listener.Addr().String())
 	for last, failures, seconds := "", 0, time.Tick(time.Second); ; {
 		select {
 		case err := <-failed:
@@ -90,7 +104,7 @@ func (c *sandboxCommand) run(s *session) error {
 	}
 }
 
-func (s *session) greet(endpoint string) {
+func (c *sandboxCommand) greet(s *session, endpoint string) {
 	event := sandboxEvent{Type: "sandbox", Endpoint: endpoint, Environment: map[string]string{}}
 	var exports []string
 	for _, variable := range [][2]string{
@@ -103,5 +117,12 @@ func (s *session) greet(endpoint string) {
 	if s.JSON {
 		display.JSON(os.Stdout, event)
 	}
-	s.narrate(sandboxGreeting, strings.Join(exports, "\n"), endpoint)
+	var more string
+	if c.Stack {
+		more += "#   cutover deploy web --ami ami-good --bake 5s --detach && cutover status web --follow\n"
+	}
+	if c.Fleet > 0 {
+		more += "#   cutover init && cutover deploy --all --ami ami-good --bake 5s\n"
+	}
+	s.narrate(sandboxGreeting, strings.Join(exports, "\n"), more, endpoint)
 }

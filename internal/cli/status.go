@@ -24,6 +24,20 @@ type (
 	historyCommand struct{ onAnyService }
 )
 
+func (statusCommand) Help() string {
+	return `Examples:
+  cutover status
+  cutover status web --json
+  cutover status web --follow
+  cutover status --all`
+}
+
+func (historyCommand) Help() string {
+	return `Examples:
+  cutover history web
+  cutover history --json`
+}
+
 // each calls f for the service that was named, or for all.
 func (c onAnyService) each(s *session, f func(context.Context, *cutover.Client, string) error) error {
 	ctx := context.Background()

@@ -67,8 +67,9 @@ type terraformRepairCommand struct {
 func (terraformRepairCommand) Help() string {
 	return `It shows what it will do, asks, and saves a backup of the state first. The variables are needed only for its last step, which checks a new plan.
 
-Example:
-  cutover terraform repair --var ami=ami-0123456789abcdef0`
+Examples:
+  cutover terraform repair --var ami=ami-0123456789abcdef0
+  cutover terraform repair --orphan web-20300107090000`
 }
 
 func (c *terraformRepairCommand) run(s *session) error {

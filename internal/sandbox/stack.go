@@ -34,4 +34,10 @@ func (a *Account) Host(ctx context.Context, invoke func(context.Context, []byte)
 		a.world.AddTable("cutover", "service", "entry")
 		a.world.Observer = func(h sim.Happening) { host.Observe(a.world.Now(), h) }
 	})
+	// The world otherwise moves only when it is called.
+	go func() {
+		for lambda.Sleep(ctx, 200*time.Millisecond) == nil {
+			a.Counts()
+		}
+	}()
 }

@@ -86,7 +86,10 @@ func (l *Link) Check(ctx context.Context) error {
 		return err
 	case beat.Value.Seen.IsZero():
 		return orchestrator.Refuse("--detach needs the stack, and table %s in this region has no sign of one. Nothing was changed.\n"+
-			"To install it, run this in a clone of cutover, and wait a minute for its first sweep (docs/stack.md has more):\n  sam build && sam deploy --guided", l.table)
+			"To install it, run this in a clone of cutover, and wait a minute for its first sweep (docs/stack.md has more):\n"+
+			"  sam build && sam deploy --stack-name cutover --resolve-s3 --capabilities CAPABILITY_IAM \\\n"+
+			"    --parameter-overrides PassableRoles=ROLE_ARN,... TableName=%[1]s TableExists=true\n"+
+			"Leave TableExists out if no release has made the table yet.", l.table)
 	case l.now().Sub(beat.Value.Seen) >= silentFor:
 		return orchestrator.Refuse("--detach needs the stack, whose last sweep of table %s was %s ago. Nothing was changed.\n"+
 			"Look at its function's log, or install it again with: sam build && sam deploy", l.table, l.now().Sub(beat.Value.Seen).Round(time.Minute))
