@@ -5,6 +5,7 @@ package integration
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -18,6 +19,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/sfn"
 	"github.com/aws/aws-sdk-go-v2/service/sfn/types"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
 )
 
 func absolute(path string) string {
@@ -55,11 +57,11 @@ func definition(t *testing.T) string {
 
 // interpreter runs each execution on moto, with its tasks passed to the emulator.
 type interpreter struct {
-	states     *sfn.Client
-	definition string
-	lambda     atomic.Pointer[emulator]
-	tasks      atomic.Int32
-	// executions maps each name to its ARN.
+	moto            account
+	definition      string
+	lambda          atomic.Pointer[emulator]
+	tasks, accounts atomic.Int64
+	// executions maps each ARN to the client of its account.
 	executions sync.Map
 }
 
@@ -68,13 +70,12 @@ func startInterpreter(t *testing.T) *interpreter {
 	tasks := httptest.NewServer(http.HandlerFunc(i.runTask))
 	t.Cleanup(tasks.Close)
 	address, _ := url.Parse(tasks.URL)
-	moto, _ := startMoto(t, "MOTO_PORT="+address.Port()) // which is where it sends Lambda tasks
-	response, err := http.Post(string(moto)+"/moto-api/config", "application/json", strings.NewReader(`{"stepfunctions":{"execute_state_machine":true}}`))
+	i.moto, _ = startMoto(t, "MOTO_PORT="+address.Port()) // which is where it sends Lambda tasks
+	response, err := http.Post(string(i.moto)+"/moto-api/config", "application/json", strings.NewReader(`{"stepfunctions":{"execute_state_machine":true}}`))
 	if err != nil {
 		t.Fatal(err)
 	}
 	_ = response.Body.Close()
-	i.states = sfn.New(sfn.Options{Region: "us-east-1", BaseEndpoint: new(string(moto)), Credentials: credentials.NewStaticCredentialsProvider("test", "test", "")})
 	return i
 }
 
@@ -91,39 +92,42 @@ func (i *interpreter) runTask(out http.ResponseWriter, r *http.Request) {
 	_, _ = out.Write(reply)
 }
 
-// ServeHTTP answers StartExecution. It makes a state machine for each, since moto fails on one's second execution.
+// ServeHTTP answers StartExecution. Each gets an account of its own, since moto fails on an account's second.
 func (i *interpreter) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 	var asked sfn.StartExecutionInput
 	_ = json.NewDecoder(r.Body).Decode(&asked)
-	machine, err := i.states.CreateStateMachine(r.Context(), &sfn.CreateStateMachineInput{
+	states := sfn.New(sfn.Options{
+		Region: "us-east-1", BaseEndpoint: new(string(i.moto)), Credentials: credentials.NewStaticCredentialsProvider("test", "test", ""),
+	}, sfn.WithAPIOptions(smithyhttp.SetHeaderValue("x-moto-account-id", fmt.Sprintf("%012d", i.accounts.Add(1)))))
+	machine, err := states.CreateStateMachine(r.Context(), &sfn.CreateStateMachineInput{
 		Name: asked.Name, Definition: &i.definition, RoleArn: new("arn:aws:iam::123456789012:role/states"),
 	})
 	var started *sfn.StartExecutionOutput
 	if err == nil {
 		asked.StateMachineArn = machine.StateMachineArn
-		started, err = i.states.StartExecution(r.Context(), &asked)
+		started, err = states.StartExecution(r.Context(), &asked)
 	}
 	if err != nil {
 		http.Error(out, err.Error(), http.StatusBadRequest)
 		return
 	}
-	i.executions.Store(*asked.Name, started.ExecutionArn)
+	i.executions.Store(*started.ExecutionArn, states)
 	_, _ = io.WriteString(out, "{}")
 }
 
 // outputs waits for every execution to succeed.
 func (i *interpreter) outputs(t *testing.T) (outputs string) {
-	for name, arn := range i.executions.Range {
+	for arn, states := range i.executions.Range {
 		var described *sfn.DescribeExecutionOutput
 		eventually(t, "an execution has ended", func() bool {
 			var err error
-			if described, err = i.states.DescribeExecution(t.Context(), &sfn.DescribeExecutionInput{ExecutionArn: arn.(*string)}); err != nil {
+			if described, err = states.(*sfn.Client).DescribeExecution(t.Context(), &sfn.DescribeExecutionInput{ExecutionArn: new(arn.(string))}); err != nil {
 				t.Fatal(err)
 			}
 			return described.Status != types.ExecutionStatusRunning
 		})
 		if described.Status != types.ExecutionStatusSucceeded {
-			t.Fatalf("%s ended as %s", name, described.Status)
+			t.Fatalf("%s ended as %s", arn, described.Status)
 		}
 		outputs += *described.Output
 	}
@@ -139,14 +143,18 @@ func TestTheTemplatesStateMachineRunsDetachedReleases(t *testing.T) {
 	aws, _, lambda := withStack(t, "", toMoto)
 	states.lambda.Store(lambda)
 	for _, release := range []struct {
-		line string
-		exit int
-	}{{deployGood + " --detach=after-traffic", 0}, {deployBroken + " --detach", 3}} {
+		line, left string
+		exit       int
+	}{
+		{deployGood + " --detach=after-traffic", "web-v002", 0},
+		{deployBroken + " --detach", "web-v002", 3},
+		{deployGood + " --force --detach", "web-v004", 0},
+	} {
 		cmd := aws.command(t, binary, strings.Fields(release.line)...)
 		cmd.Env = append(cmd.Env, toMoto)
 		launch(t, cmd).exits(0)
 		aws.start(t, "status web --follow").exits(release.exit)
-		aws.leaves(t, "web-v002", 2)
+		aws.leaves(t, release.left, 2)
 	}
 	if outputs := states.outputs(t); !strings.Contains(outputs, `"succeeded"`) || !strings.Contains(outputs, `"rolled_back"`) {
 		t.Errorf("the executions ended with %s", outputs)

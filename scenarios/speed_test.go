@@ -25,6 +25,8 @@ expect exit 0
 expect failed-requests 0
 `
 
+var boots = []int{32, 37, 42}
+
 // pace is in virtual time, so it is the same on every machine.
 type pace struct {
 	// took runs from the release's start, after preflight and the table's creation.
@@ -37,7 +39,6 @@ type pace struct {
 
 func measure(tb testing.TB, latency time.Duration) pace {
 	var mean pace
-	boots := []int{32, 37, 42}
 	for _, boot := range boots {
 		var healthyAt, drainedAt, emptyAt time.Time
 		options := story.Options{Latency: latency, Watch: func(w *sim.World) {
@@ -55,9 +56,7 @@ func measure(tb testing.TB, latency time.Duration) pace {
 		if len(result.Problems) > 0 {
 			tb.Fatal(account(result))
 		}
-		when := func(kind orchestrator.EventType, text string) time.Time {
-			return result.Events[slices.IndexFunc(result.Events, func(e cutover.Event) bool { return e.Type == kind && strings.Contains(e.Message, text) })].Time
-		}
+		when := func(kind orchestrator.EventType, text string) time.Time { return timeOf(result, kind, text) }
 		created, detached := when(orchestrator.EventChange, "created web-v001"), when(orchestrator.EventChange, "detached")
 		mean.took += when(orchestrator.EventFinished, "").Sub(when(orchestrator.EventStarted, "")) / time.Duration(len(boots))
 		mean.slowest = max(mean.slowest, detached.Sub(healthyAt),
@@ -78,12 +77,33 @@ func BenchmarkOneInstance(b *testing.B) {
 			b.ReportMetric(p.took.Seconds(), "virtual-s/release")
 			b.ReportMetric(p.slowest.Seconds(), "virtual-s/reaction")
 			b.ReportMetric(p.callRate, "calls/virtual-s")
+			b.ReportMetric(untilFree(b, latency).Seconds(), "virtual-s/after-traffic")
 		})
 	}
+}
+
+// untilFree is the mean time for which --detach=after-traffic holds a pipeline.
+func untilFree(tb testing.TB, latency time.Duration) (mean time.Duration) {
+	text := strings.NewReplacer("cutover deploy", "stack\ncutover deploy", "--bake 0s", "--bake 0s --detach=after-traffic").Replace(oneInstance)
+	for _, boot := range boots {
+		result := parse(tb, "one instance", fmt.Sprintf(text, boot)+"wait 1m\nexpect groups web-v001\nexpect failed-requests 0").Play(tb.Context(), story.Options{Latency: latency})
+		if len(result.Problems) > 0 {
+			tb.Fatal(account(result))
+		}
+		mean += timeOf(result, orchestrator.EventDetached, "").Sub(timeOf(result, orchestrator.EventStarted, "")) / time.Duration(len(boots))
+	}
+	return mean
+}
+
+func timeOf(result story.Result, kind orchestrator.EventType, text string) time.Time {
+	return result.Events[slices.IndexFunc(result.Events, func(e cutover.Event) bool { return e.Type == kind && strings.Contains(e.Message, text) })].Time
 }
 
 func TestVirtualPace(t *testing.T) {
 	if p := measure(t, 0); p.took > 72*time.Second || p.slowest > 2*time.Second || p.callRate > 2 {
 		t.Errorf("got %+v, want at most 72s, a reaction within 2s and 2 calls a second", p)
+	}
+	if free := untilFree(t, 0); free > 50*time.Second {
+		t.Errorf("--detach=after-traffic returned after %s, want 50s at most", free)
 	}
 }
