@@ -16,7 +16,7 @@ import (
 type iamCommand struct {
 	Service  string   `arg:"" optional:"" help:"The service to read and to fit the policy to. Default: any service, with no call to AWS."`
 	Features []string `placeholder:"NAME" help:"The features to allow, beside those that the service is found to use. Default without a service: all."`
-	ReadOnly bool     `help:"Allow only plan, status and history."`
+	ReadOnly bool     `help:"Allow only the commands that change nothing."`
 
 	command.Settings `group:"With a service, the flags that its releases have:"`
 }

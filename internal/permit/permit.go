@@ -41,7 +41,7 @@ var Features = []string{Alarms, Classic, Compare, FirstGroup, Hooks, Images, Met
 type Scope struct {
 	orchestrator.Needs
 	Service, Table, Region, Account string
-	// ReadOnly is enough for plan, status and history.
+	// ReadOnly is enough for the commands that change nothing.
 	ReadOnly bool
 }
 

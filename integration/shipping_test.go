@@ -1,0 +1,102 @@
+//go:build integration
+
+package integration
+
+import (
+	"archive/zip"
+	"bytes"
+	"debug/elf"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+)
+
+// offline runs a Go command with this machine's caches, and lets it fetch nothing.
+func offline(t *testing.T, dir, program string, args ...string) *exec.Cmd {
+	caches, err := exec.Command("go", "env", "GOMODCACHE", "GOCACHE").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	modules, builds, _ := strings.Cut(strings.TrimSpace(string(caches)), "\n")
+	cmd := nowhere.command(t, program, args...)
+	// With nowhere to keep telemetry, Go starts no process that outlives the test's folders.
+	cmd.Dir, cmd.Env = dir, append(cmd.Env, "GOMODCACHE="+modules, "GOCACHE="+builds, "GOPROXY=off", "GOTOOLCHAIN=local", "XDG_CONFIG_HOME="+os.DevNull)
+	return cmd
+}
+
+func playsTheDemo(t *testing.T, installed, version string) {
+	t.Helper()
+	if got := launch(t, nowhere.command(t, installed, "--version")).exits(0); !strings.HasPrefix(got, version) {
+		t.Errorf("the version is %q", got)
+	}
+	if got := launch(t, nowhere.command(t, installed, "demo", "--over", "0s")).exits(0); !strings.Contains(got, "is live") || !strings.Contains(got, "was rolled back") {
+		t.Errorf("the demo printed:\n%s", got)
+	}
+}
+
+// archive finds what `make dist` has built. CI must have it.
+func archive(t *testing.T, pattern string) string {
+	t.Helper()
+	found, _ := filepath.Glob(absolute("../dist/" + pattern))
+	if len(found) == 0 && os.Getenv("CI") == "" {
+		t.Skipf("dist has no %s: `make dist` builds it", pattern)
+	}
+	if len(found) != 1 {
+		t.Fatalf("dist has %d files like %s", len(found), pattern)
+	}
+	return found[0]
+}
+
+func TestTheArchiveInstalls(t *testing.T) {
+	dir := t.TempDir()
+	launch(t, nowhere.command(t, "tar", "-xzf", archive(t, "cutover_*_"+runtime.GOOS+"_"+runtime.GOARCH+".tar.gz"), "-C", dir, "cutover")).exits(0)
+	playsTheDemo(t, filepath.Join(dir, "cutover"), "cutover ")
+}
+
+func TestTheLambdasZipHasAnArmBootstrap(t *testing.T) {
+	zipped, err := zip.OpenReader(archive(t, "cutover-lambda_*_arm64.zip"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = zipped.Close() }()
+	data, _ := fs.ReadFile(zipped, "bootstrap")
+	program, err := elf.NewFile(bytes.NewReader(data))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if info, _ := fs.Stat(zipped, "bootstrap"); program.Machine != elf.EM_AARCH64 || info.Mode()&0o001 == 0 {
+		t.Errorf("it is for %s, with mode %s", program.Machine, info.Mode())
+	}
+}
+
+func TestAnotherModuleUsesTheLibrary(t *testing.T) {
+	const library = "github.com/cutover/cutover"
+	aws, dir := startSandbox(t), t.TempDir()
+	// It starts with our requirements, so that none has to be looked up.
+	for name, from := range map[string]string{"go.mod": "../go.mod", "go.sum": "../go.sum", "main.go": "testdata/program/main.go"} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(read(t, from)), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	launch(t, offline(t, dir, "go", "mod", "edit", "-module", "example.com/program", "-require", library+"@v0.0.0", "-replace", library+"="+absolute(".."))).exits(0)
+	launch(t, offline(t, dir, "go", "build")).exits(0)
+	if got := launch(t, aws.command(t, filepath.Join(dir, "program"))).exits(0); got != "web-v001 still serves\nweb-v003 is live\n" {
+		t.Errorf("it printed:\n%s", got)
+	}
+	aws.leaves(t, "web-v003", 2)
+}
+
+func TestTheWorkflowPassesActionlint(t *testing.T) {
+	launch(t, nowhere.command(t, need(t, "actionlint"), absolute("../docs/github-actions.yml"))).exits(0)
+}
+
+func TestBashCompletesAFlag(t *testing.T) {
+	got := nowhere.typeIn(t, t.TempDir(), `bash -c 'eval "$(cutover completion bash)" && complete -p cutover' && COMP_LINE='cutover deploy web --keep' cutover`)
+	if got != "complete -o default -C 'cutover' cutover\n--keep-old\n" {
+		t.Errorf("got %q", got)
+	}
+}

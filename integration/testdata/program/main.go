@@ -1,0 +1,35 @@
+// Command program uses cutover as a library, from a module of its own.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/config"
+
+	"github.com/cutover/cutover"
+)
+
+func main() {
+	ctx := context.Background()
+	account, err := config.LoadDefaultConfig(ctx)
+	if err != nil {
+		log.Fatal(err)
+	}
+	client := cutover.New(account, cutover.Options{})
+	spec := cutover.NewSpec("web")
+	spec.Bake, spec.Settle, spec.HealthTimeout = 2*time.Second, 3*time.Second, 15*time.Second
+	for _, spec.AMI = range []string{"ami-broken", "ami-good"} {
+		switch release, err := client.Deploy(ctx, spec); {
+		case errors.Is(err, cutover.ErrRolledBack):
+			fmt.Println(release.Plan.Blue, "still serves")
+		case err != nil:
+			log.Fatal(err)
+		default:
+			fmt.Println(release.Plan.Green, "is live")
+		}
+	}
+}
