@@ -8,7 +8,7 @@ builds:
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
     env: &env [CGO_ENABLED=0]
-    flags: &flags [-trimpath]
+    flags: &flags [-trimpath, -buildvcs=auto]
     ldflags: &ldflags [-s, -w]
     mod_timestamp: &time "{{ .CommitTimestamp }}"
   - id: lambda

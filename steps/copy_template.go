@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/internal/tags"
 )
 
 // copyName holds the release's id, so a template of this name is this release's.
@@ -22,7 +23,7 @@ func (r *release) makeCopy(ctx context.Context, name string, source cloud.Templa
 	err := r.write(ctx, fmt.Sprintf("created launch template %s with %s", name, c.Image), func(ctx context.Context) (err error) {
 		c.Ref, err = r.cloud.Templates.CopyTemplate(ctx, cloud.TemplateCopy{
 			Source: source, Name: name, Image: c.Image, RootDevice: c.RootDevice,
-			Tags: map[string]string{tagService: r.spec.Service, tagRelease: r.run.Release.ID, tagSource: c.Origin},
+			Tags: map[string]string{tags.Service: r.spec.Service, tags.Release: r.run.Release.ID, tags.Source: c.Origin},
 		})
 		return err
 	})

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/internal/tags"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -71,7 +72,7 @@ func (r *release) createGreen(ctx context.Context) (progress, error) {
 
 // greenTags puts ours first, since they must be in the create call.
 func greenTags(blue *cloud.Group, service, releaseID string) []cloud.Tag {
-	tags := []cloud.Tag{{Key: tagService, Value: service, Propagate: true}, {Key: tagRelease, Value: releaseID, Propagate: true}}
+	tags := []cloud.Tag{{Key: tags.Service, Value: service, Propagate: true}, {Key: tags.Release, Value: releaseID, Propagate: true}}
 	if blue != nil {
 		for _, tag := range blue.Tags {
 			if !strings.HasPrefix(tag.Key, "aws:") && !strings.HasPrefix(tag.Key, cloud.TagPrefix) {

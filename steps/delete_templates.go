@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/internal/tags"
 )
 
 // deleteTemplates removes the copies that no group of the service needs now.
@@ -34,5 +35,5 @@ func (r *release) deleteTemplate(ctx context.Context, template cloud.Template) e
 }
 
 func ownsTemplate(service string, template cloud.Template) bool {
-	return template.Tags[tagService] == service && template.Tags[tagRelease] != ""
+	return template.Tags[tags.Service] == service && template.Tags[tags.Release] != ""
 }

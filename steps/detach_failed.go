@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/internal/tags"
 )
 
 // failedGroup is a group that no release on record is about, and that never came to serve.
@@ -84,10 +85,10 @@ func (f *failedGroup) whyNeeded(v *view, service string, g *cloud.Group) string 
 	unchecked := func(t cloud.Target) bool { return t.Reason == "Target.NotInUse" || t.State == "unavailable" }
 	elderServes := func(name string) bool {
 		elder := v.groups[name]
-		return elder != nil && (f.Family == "" || elder.Tag(TagFamily) == f.Family) && v.healthy(elder, f.placeOf(elder)) > 0
+		return elder != nil && (f.Family == "" || elder.Tag(tags.Family) == f.Family) && v.healthy(elder, f.placeOf(elder)) > 0
 	}
 	switch {
-	case !f.Side.owns(service, g), f.Family != "" && g.Tag(TagFamily) != f.Family:
+	case !f.Side.owns(service, g), f.Family != "" && g.Tag(tags.Family) != f.Family:
 		return "its tags have changed"
 	case g.Guards.DeletionProtection == cloud.PreventAllDeletion:
 		return "it is protected from deletion"

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/internal/tags"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -32,7 +33,7 @@ func (p playbook) survey(ctx context.Context, record *orchestrator.Record, from 
 	if err != nil {
 		return nil, err
 	}
-	groups, err := p.cloud.Groups.Tagged(ctx, tagService, record.Service)
+	groups, err := p.cloud.Groups.Tagged(ctx, tags.Service, record.Service)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +67,7 @@ func (p playbook) survey(ctx context.Context, record *orchestrator.Record, from 
 		if s := e.knownSide(g); s != nil && s.Gone {
 			continue // a stale read
 		}
-		if g.Tag(tagService) == record.Service || e.handedOver(g) {
+		if g.Tag(tags.Service) == record.Service || e.handedOver(g) {
 			e.owned = append(e.owned, g)
 		} else if g != e.offered {
 			continue
@@ -122,7 +123,7 @@ func (e *estate) sideOf(g *cloud.Group, now time.Time) *side {
 			s.Grown = g.Created
 		}
 	}
-	if g.Tag(tagService) != e.record.Service {
+	if g.Tag(tags.Service) != e.record.Service {
 		s.HandedOver = g.ARN
 	}
 	if kept := e.keptEntry(g); kept != nil && (e.record.Live == nil || g.Name != e.record.Live.Group) {
@@ -168,7 +169,7 @@ func (e *estate) findBlue(from string) (*cloud.Group, error) {
 	}
 	offeredServes := e.offered != nil && e.view.count(e.offered, e.offered.TargetGroups, isHealthy) > 0
 	switch {
-	case e.offered != nil && e.offered.Tag(tagService) == service && !e.offered.Deleting:
+	case e.offered != nil && e.offered.Tag(tags.Service) == service && !e.offered.Deleting:
 		return e.offered, nil
 	case len(serving) == 1 && (!offeredServes || !overlap(e.offered.TargetGroups, serving[0].TargetGroups)):
 		return serving[0], nil
@@ -195,8 +196,8 @@ func (e *estate) checkOffered(from string) error {
 		return &cloud.Error{Doing: "read group " + from, Kind: cloud.ErrNotFound, Reason: "it does not exist"}
 	case g.Deleting:
 		return orchestrator.Refuse("--from names the group %s, which is being deleted: give the service a first group instead", from)
-	case g.Tag(tagService) != "":
-		return orchestrator.Refuse("--from names the group %s, which belongs to the service %s: deploy that service instead", from, g.Tag(tagService))
+	case g.Tag(tags.Service) != "":
+		return orchestrator.Refuse("--from names the group %s, which belongs to the service %s: deploy that service instead", from, g.Tag(tags.Service))
 	}
 	return nil
 }

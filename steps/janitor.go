@@ -7,11 +7,9 @@ import (
 	"time"
 
 	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/internal/tags"
 	"github.com/cutover/cutover/orchestrator"
 )
-
-// TagFamily is set by users, on groups that cutover does not create.
-const TagFamily = cloud.TagPrefix + "family"
 
 // StrayAge is how old a group must be before a sweep takes it for one that a
 // lost record left. Its release might be on record in another table.
@@ -34,7 +32,7 @@ func (j Janitor) Judge(ctx context.Context, g cloud.Group, elders []cloud.Group)
 }
 
 func ofFamily(g cloud.Group, elders []cloud.Group) *failedGroup {
-	f := &failedGroup{Family: g.Tag(TagFamily), Side: &side{Name: g.Name, HandedOver: g.ARN, TargetGroups: g.TargetGroups, Seen: true, Created: true, Grown: g.Created}}
+	f := &failedGroup{Family: g.Tag(tags.Family), Side: &side{Name: g.Name, HandedOver: g.ARN, TargetGroups: g.TargetGroups, Seen: true, Created: true, Grown: g.Created}}
 	for _, elder := range elders {
 		f.Elders = append(f.Elders, elder.Name)
 	}
@@ -79,7 +77,7 @@ func (j Janitor) RemoveStray(ctx context.Context, record *orchestrator.Record, c
 	}
 	for _, g := range e.owned {
 		accounted := record.Live != nil && record.Live.Group == g.Name || e.keptEntry(g) != nil
-		if accounted || g.Deleting || g.Tag(tagRelease) == "" || now.Sub(g.Created) < StrayAge {
+		if accounted || g.Deleting || g.Tag(tags.Release) == "" || now.Sub(g.Created) < StrayAge {
 			continue
 		}
 		failed, because := e.asStray(g, now)
@@ -102,7 +100,7 @@ func (j Janitor) RemoveStray(ctx context.Context, record *orchestrator.Record, c
 // asStray returns nil for a group that may be needed.
 func (e *estate) asStray(g *cloud.Group, now time.Time) (_ *failedGroup, because string) {
 	f := &failedGroup{Side: e.sideOf(g, now)}
-	f.Side.Release = g.Tag(tagRelease)
+	f.Side.Release = g.Tag(tags.Release)
 	emptied := g.Max == 0 && len(g.Instances) == 0
 	for _, other := range e.owned {
 		// A newer group may be one that this was kept for.

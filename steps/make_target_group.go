@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/internal/tags"
 )
 
 // copySuffix ends the name of a target group that cutover makes.
@@ -28,15 +29,15 @@ func (p playbook) ownCopy(ctx context.Context, service, arn string) (made cloud.
 		names = append([]string{arn}, names...)
 	}
 	for _, name := range names {
-		var tags map[string]string
+		var labels map[string]string
 		if made, err = p.cloud.Routing.TargetGroup(ctx, name); err == nil {
-			tags, err = p.cloud.Listeners.TargetGroupTags(ctx, made.ARN)
+			labels, err = p.cloud.Listeners.TargetGroupTags(ctx, made.ARN)
 		}
 		switch {
 		case err != nil:
 			return cloud.TargetGroup{}, "", ignoreNotFound(err)
-		case tags[tagService] == service && (name == arn && tags[tagSource] != "" || tags[tagSource] == arn):
-			return made, tags[tagSource], nil
+		case labels[tags.Service] == service && (name == arn && labels[tags.Source] != "" || labels[tags.Source] == arn):
+			return made, labels[tags.Source], nil
 		}
 	}
 	return cloud.TargetGroup{}, "", &cloud.Error{Doing: "make target group " + made.Name, Kind: cloud.ErrExists,
@@ -49,7 +50,7 @@ func (r *release) makeTargetGroup(ctx context.Context) (progress, error) {
 	s.MakeTried = r.now()
 	var arn string
 	err := r.write(ctx, "created target group "+s.Make, func(ctx context.Context) (err error) {
-		arn, err = r.cloud.Listeners.CopyTargetGroup(ctx, s.Blue, s.Make, map[string]string{tagService: r.spec.Service, tagRelease: r.run.Release.ID, tagSource: s.Blue})
+		arn, err = r.cloud.Listeners.CopyTargetGroup(ctx, s.Blue, s.Make, map[string]string{tags.Service: r.spec.Service, tags.Release: r.run.Release.ID, tags.Source: s.Blue})
 		return err
 	})
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/internal/tags"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -30,14 +31,14 @@ func (r *release) markBlue(ctx context.Context) (progress, error) {
 	}
 	blue := v.group(r.Blue)
 	switch {
-	case r.gone(v, r.Blue), blue != nil && (blue.Deleting || blue.Tag(tagHandedOver) == r.spec.Service):
+	case r.gone(v, r.Blue), blue != nil && (blue.Deleting || blue.Tag(tags.HandedOver) == r.spec.Service):
 		return done, nil // one that is gone is for the next step to find
 	case blue == nil:
 		return r.wait(v, time.Time{}, "waiting for AWS to show %s", r.Blue.Name), nil
 	}
 	r.Marked = r.now()
 	err = r.write(ctx, fmt.Sprintf("tagged %s as handed over to %s", blue.Name, r.spec.Service), func(ctx context.Context) error {
-		return r.cloud.Lifecycle.Tag(ctx, blue.Name, cloud.Tag{Key: tagHandedOver, Value: r.spec.Service})
+		return r.cloud.Lifecycle.Tag(ctx, blue.Name, cloud.Tag{Key: tags.HandedOver, Value: r.spec.Service})
 	})
 	if refused(err) {
 		r.Marked, r.run.Release.Inconclusive = time.Time{}, true
@@ -51,17 +52,17 @@ func (r *release) unmarkBlue(ctx context.Context) (progress, error) {
 	if err != nil {
 		return again, err
 	}
-	if blue := v.group(r.Blue); blue == nil || blue.Deleting || blue.Tag(tagHandedOver) == "" && r.shown(r.Marked) {
+	if blue := v.group(r.Blue); blue == nil || blue.Deleting || blue.Tag(tags.HandedOver) == "" && r.shown(r.Marked) {
 		return done, nil
 	}
 	if waiting := r.awaitLateWrite(v); !waiting.Done {
 		return waiting, nil
 	}
-	err = r.write(ctx, "took the tag "+tagHandedOver+" off "+r.Blue.Name, func(ctx context.Context) error {
-		return r.cloud.Lifecycle.Untag(ctx, r.Blue.Name, tagHandedOver)
+	err = r.write(ctx, "took the tag "+tags.HandedOver+" off "+r.Blue.Name, func(ctx context.Context) error {
+		return r.cloud.Lifecycle.Untag(ctx, r.Blue.Name, tags.HandedOver)
 	})
 	if refused(err) {
-		r.report("%s may still have the tag %s, which does no harm: %v", r.Blue.Name, tagHandedOver, err)
+		r.report("%s may still have the tag %s, which does no harm: %v", r.Blue.Name, tags.HandedOver, err)
 		return done, nil
 	}
 	return done, err

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/internal/tags"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -168,7 +169,7 @@ func (p *planner) alreadyLive() bool {
 		return false
 	}
 	same := w.Copy == nil && w.Source == p.running.Ref ||
-		w.Copy != nil && p.running.Tags[tagSource] == w.Copy.Origin && p.running.Image == w.Copy.Image
+		w.Copy != nil && p.running.Tags[tags.Source] == w.Copy.Origin && p.running.Image == w.Copy.Image
 	// A copy does not care which template it came from.
 	same = same || p.spec.CopyTemplate && ownsTemplate(p.spec.Service, p.running) && p.running.Image == p.image() && maps.Equal(p.running.Fields, p.source.Fields)
 	if p.capacityIsNew() && *p.spec.Capacity != (orchestrator.Capacity{Min: blue.Min, Desired: blue.Desired, Max: blue.Max}) {

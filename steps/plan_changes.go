@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/internal/tags"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -113,8 +114,8 @@ func (p *planner) listDifferences() {
 func (p *planner) image() string { return cmp.Or(p.spec.AMI, p.source.Image) }
 
 func nameTemplate(t cloud.Template) string {
-	if t.Name == "" || t.Tags[tagSource] != "" {
-		return t.Tags[tagSource]
+	if t.Name == "" || t.Tags[tags.Source] != "" {
+		return t.Tags[tags.Source]
 	}
 	return t.Name + ":" + t.Ref.Version
 }

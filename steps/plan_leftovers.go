@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/internal/tags"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -31,7 +32,7 @@ func (p *planner) findLeftovers(ctx context.Context) error {
 		if p.view.unweighted(g) && s.Balancer == "" {
 			s.Balancer, s.Unrouted, s.IdleAt = p.balancers[g.TargetGroups[0]], p.now, p.now.Add(p.spec.Settle)
 		}
-		needless := within(slices.Concat(s.TargetGroups, g.OtherBalancers), reach) && (known != nil || g.Tag(tagRelease) != "" && !p.view.serves(g, g.TargetGroups))
+		needless := within(slices.Concat(s.TargetGroups, g.OtherBalancers), reach) && (known != nil || g.Tag(tags.Release) != "" && !p.view.serves(g, g.TargetGroups))
 		switch {
 		case g == p.blue && p.keeps():
 			spare(g)
@@ -99,7 +100,7 @@ func (p playbook) addTargetGroupsOf(ctx context.Context, w *work, sides []*side)
 }
 
 func (p playbook) ownTemplates(ctx context.Context, service string, except []string) ([]string, error) {
-	templates, err := p.cloud.Templates.TaggedTemplates(ctx, tagService, service)
+	templates, err := p.cloud.Templates.TaggedTemplates(ctx, tags.Service, service)
 	var ids []string
 	for _, template := range templates {
 		if ownsTemplate(service, template) && !slices.Contains(except, template.Ref.ID) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/internal/tags"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -161,7 +162,7 @@ func (p *planner) layOutBake(add addStep, share string) {
 }
 
 func (p *planner) describeSource() string {
-	if p.source.Tags[tagSource] != "" && p.source.Ref == p.running.Ref {
+	if p.source.Tags[tags.Source] != "" && p.source.Ref == p.running.Ref {
 		return "the launch template of " + p.plan.Blue
 	}
 	return fmt.Sprintf("launch template %s:%s", p.source.Name, p.source.Ref.Version)

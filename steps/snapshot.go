@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/internal/tags"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -144,10 +145,10 @@ func (p playbook) Inspect(ctx context.Context, record *orchestrator.Record) (*or
 }
 
 func (p playbook) Services(ctx context.Context) ([]string, error) {
-	groups, err := p.cloud.Groups.Tagged(ctx, tagService, "")
+	groups, err := p.cloud.Groups.Tagged(ctx, tags.Service, "")
 	var services []string
 	for _, g := range groups {
-		services = append(services, g.Tag(tagService))
+		services = append(services, g.Tag(tags.Service))
 	}
 	return services, err
 }

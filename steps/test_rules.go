@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/internal/tags"
 )
 
 // addTestRules puts a rule for testers in front of each rule that moves.
@@ -20,7 +21,7 @@ func (r *release) addTestRules(ctx context.Context) (progress, error) {
 		err := r.write(ctx, fmt.Sprintf("added rule %d on port %d, for testers", rt.TestPriority, rt.Port), func(ctx context.Context) (err error) {
 			id, err = r.cloud.Listeners.AddTestRule(ctx, cloud.TestRule{
 				Like: rt.Rule, Priority: rt.TestPriority, Header: s.Header, TargetGroup: s.Green,
-				Tags: map[string]string{tagService: r.spec.Service, tagRelease: r.run.Release.ID},
+				Tags: map[string]string{tags.Service: r.spec.Service, tags.Release: r.run.Release.ID},
 			})
 			return err
 		})

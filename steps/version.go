@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/internal/tags"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -63,10 +64,10 @@ func (p playbook) runningTemplate(ctx context.Context, v *view, g *cloud.Group) 
 }
 
 // origin is the user's template and version that a template is, or is a copy of.
-func origin(t cloud.Template) string { return cmp.Or(t.Tags[tagSource], t.Ref.String()) }
+func origin(t cloud.Template) string { return cmp.Or(t.Tags[tags.Source], t.Ref.String()) }
 
 func describeVersion(t cloud.Template, image string) string {
-	if source := t.Tags[tagSource]; source != "" || image != t.Image || t.Parameter != "" {
+	if source := t.Tags[tags.Source]; source != "" || image != t.Image || t.Parameter != "" {
 		return image
 	}
 	return fmt.Sprintf("%s (template %s:%s)", image, t.Name, t.Ref.Version)

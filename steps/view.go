@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/internal/tags"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -74,7 +75,7 @@ func (r *release) lookAtGroups(ctx context.Context) (*view, error) {
 		case g != nil && s.Seen && s.HandedOver == "" && !g.Deleting && !s.DeleteAccepted:
 			return nil, orchestrator.AskPerson(fmt.Errorf(
 				"group %s no longer has the tags that make it ours, so it is left alone: put back %s=%s and its %s tag, or delete the group",
-				s.Name, tagService, r.spec.Service, tagRelease))
+				s.Name, tags.Service, r.spec.Service, tags.Release))
 		case !s.Grown.IsZero() && r.shown(s.Grown):
 			s.Missing = min(s.Missing+1, 2)
 		}

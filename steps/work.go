@@ -7,17 +7,8 @@ import (
 	"time"
 
 	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/internal/tags"
 	"github.com/cutover/cutover/orchestrator"
-)
-
-// The tags that say who owns a group or a template.
-const (
-	tagService = cloud.TagPrefix + "service"
-	tagRelease = cloud.TagPrefix + "release"
-	// tagSource is the user's template and version, or target group, that a copy came from.
-	tagSource = cloud.TagPrefix + "source"
-	// tagHandedOver lets the stack, whose permissions rest on tags, change a group given with --from.
-	tagHandedOver = cloud.TagPrefix + "handed-over"
 )
 
 // work is what the steps store with a release. Its JSON is a released format.
@@ -248,7 +239,7 @@ func (s *side) owns(service string, g *cloud.Group) bool {
 	if s.HandedOver != "" {
 		return g.ARN == s.HandedOver
 	}
-	return g.Tag(tagService) == service && (s.Release == "" || g.Tag(tagRelease) == s.Release)
+	return g.Tag(tags.Service) == service && (s.Release == "" || g.Tag(tags.Release) == s.Release)
 }
 
 func groupName(service string, number int) string { return fmt.Sprintf("%s-v%03d", service, number) }

@@ -6,13 +6,12 @@ import (
 	"slices"
 
 	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/internal/tags"
 	"github.com/cutover/cutover/orchestrator"
 )
 
 // This file has the tag that lets the stack change a group which it is to take
 // over. The stack may not set it, so a detached run does that for all at its start.
-
-const tagHandedOver = cloud.TagPrefix + "handed-over"
 
 // unmarksAtOnce keeps a round short.
 const unmarksAtOnce = 10
@@ -29,7 +28,7 @@ func (r *runner) markHandedOver(ctx context.Context) error {
 			if err := r.save(ctx, false); err != nil {
 				return err
 			}
-			return r.sites[m.Place].reads.ForSteps().Lifecycle.Tag(ctx, m.Blue, cloud.Tag{Key: tagHandedOver, Value: m.Name()})
+			return r.sites[m.Place].reads.ForSteps().Lifecycle.Tag(ctx, m.Blue, cloud.Tag{Key: tags.HandedOver, Value: m.Name()})
 		})
 		if err != nil {
 			return err
@@ -70,7 +69,7 @@ func (r *runner) unmarkUnused(ctx context.Context) {
 		if err := errs[i]; err != nil && (ctx.Err() != nil || !final(err) && r.since(later(m.Ended, r.run.Started)) < errorPatience) {
 			continue
 		} else if err != nil && !errors.Is(err, cloud.ErrNotFound) {
-			r.say(orchestrator.EventNotice, "%s may still have the tag %s, which you can delete: %v", m.Marked, tagHandedOver, err)
+			r.say(orchestrator.EventNotice, "%s may still have the tag %s, which you can delete: %v", m.Marked, tags.HandedOver, err)
 		}
 		m.Marked = ""
 		r.touch(m)
@@ -87,5 +86,5 @@ func (r *runner) unmark(ctx context.Context, m *Member) error {
 	if record.Release.Unfinished() || record.Live != nil && slices.ContainsFunc(record.Live.Kept, func(kept orchestrator.Kept) bool { return kept.Group == m.Marked }) {
 		return nil
 	}
-	return s.reads.ForSteps().Lifecycle.Untag(ctx, m.Marked, tagHandedOver)
+	return s.reads.ForSteps().Lifecycle.Untag(ctx, m.Marked, tags.HandedOver)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cutover/cutover/cloud"
 	"github.com/cutover/cutover/internal/fleet"
+	"github.com/cutover/cutover/internal/tags"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -71,7 +72,7 @@ func asText(text string) string {
 }
 
 func serviceOf(g *cloud.Group) string {
-	if name := g.Tag(cloud.TagPrefix + "service"); orchestrator.IsServiceName(name) {
+	if name := g.Tag(tags.Service); orchestrator.IsServiceName(name) {
 		return name
 	}
 	return ""

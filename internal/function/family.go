@@ -11,6 +11,7 @@ import (
 
 	"github.com/cutover/cutover/cloud"
 	"github.com/cutover/cutover/internal/ledger"
+	"github.com/cutover/cutover/internal/tags"
 	"github.com/cutover/cutover/orchestrator"
 	"github.com/cutover/cutover/steps"
 )
@@ -36,7 +37,7 @@ func (f *Function) attendFamily(ctx context.Context, family string, members []cl
 	}
 	service := familyService(family)
 	if !orchestrator.IsServiceName(service) {
-		return f.reportOnce(ctx, &members[0], fmt.Sprintf("%s is not watched: give its tag %s up to 73 letters, digits, dots, hyphens and underscores", members[0].Name, steps.TagFamily))
+		return f.reportOnce(ctx, &members[0], fmt.Sprintf("%s is not watched: give its tag %s up to 73 letters, digits, dots, hyphens and underscores", members[0].Name, tags.Family))
 	}
 	var cleanUp orchestrator.CleanUp
 	err := orchestrator.ErrConflict
@@ -89,10 +90,10 @@ func (f *Function) watch(ctx context.Context, family string, members []cloud.Gro
 }
 
 func (f *Function) judge(ctx context.Context, g *cloud.Group, members []cloud.Group, p *probation) (orchestrator.CleanUp, error) {
-	timeout, err := time.ParseDuration(strings.TrimSpace(g.Tag(tagTimeout)))
+	timeout, err := time.ParseDuration(strings.TrimSpace(g.Tag(tags.HealthTimeout)))
 	if err != nil || timeout <= 0 {
 		p.Over = true
-		return nil, f.reportOnce(ctx, g, fmt.Sprintf("%s is not watched: its tag %s is %q, and needs a duration like 10m", g.Name, tagTimeout, g.Tag(tagTimeout)))
+		return nil, f.reportOnce(ctx, g, fmt.Sprintf("%s is not watched: its tag %s is %q, and needs a duration like 10m", g.Name, tags.HealthTimeout, g.Tag(tags.HealthTimeout)))
 	}
 	elders := slices.DeleteFunc(slices.Clone(members), func(other cloud.Group) bool { return other.Deleting || !other.Created.Before(g.Created) })
 	janitor, now := steps.Janitor{Cloud: f.cloud}, f.Clock.Now()

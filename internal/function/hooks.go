@@ -10,24 +10,17 @@ import (
 
 	"github.com/cutover/cutover/cloud"
 	"github.com/cutover/cutover/internal/stack"
+	"github.com/cutover/cutover/internal/tags"
 	"github.com/cutover/cutover/orchestrator"
-	"github.com/cutover/cutover/steps"
 )
 
-// The tags that make a group the function's business.
-const (
-	tagService    = cloud.TagPrefix + "service"
-	tagHandedOver = cloud.TagPrefix + "handed-over"
-	tagRetired    = cloud.TagPrefix + "retired"
-	tagTimeout    = cloud.TagPrefix + "health-timeout"
-)
-
-var admittingTags = []string{tagService, tagHandedOver, steps.TagFamily, tagRetired}
+// admittingTags make a group the function's business.
+var admittingTags = []string{tags.Service, tags.HandedOver, tags.Family, tags.Retired}
 
 // waitsIn is the state in which an instance waits for each of our hooks.
 var waitsIn = map[string]string{cloud.LaunchHook: cloud.PendingWait, cloud.TerminationHook: cloud.TerminatingWait}
 
-func serviceOf(g *cloud.Group) string { return cmp.Or(g.Tag(tagService), g.Tag(tagHandedOver)) }
+func serviceOf(g *cloud.Group) string { return cmp.Or(g.Tag(tags.Service), g.Tag(tags.HandedOver)) }
 
 // tagged returns nil for a group that has none of the tags, and for one that AWS does not show.
 func (f *Function) tagged(ctx context.Context, name string) (g *cloud.Group, shown bool, err error) {
@@ -57,10 +50,10 @@ func (f *Function) react(ctx context.Context, action cloud.LifecycleAction) erro
 	case g == nil:
 	case serviceOf(g) != "":
 		errs = append(errs, f.attend(ctx, serviceOf(g), nil))
-	case g.Tag(steps.TagFamily) != "":
-		members, err := f.cloud.Groups.Tagged(ctx, steps.TagFamily, g.Tag(steps.TagFamily))
+	case g.Tag(tags.Family) != "":
+		members, err := f.cloud.Groups.Tagged(ctx, tags.Family, g.Tag(tags.Family))
 		if err == nil {
-			err = f.attendFamily(ctx, g.Tag(steps.TagFamily), members)
+			err = f.attendFamily(ctx, g.Tag(tags.Family), members)
 		}
 		errs = append(errs, err)
 	}
@@ -123,7 +116,7 @@ func (f *Function) freeInstances(ctx context.Context, g *cloud.Group) error {
 
 // deleteIfRetired never forces, so AWS itself refuses if an instance has come since the read.
 func (f *Function) deleteIfRetired(ctx context.Context, g *cloud.Group) error {
-	if g.Tag(tagRetired) != "true" || serviceOf(g) != "" || g.Deleting || g.Desired > 0 || len(g.Instances) > 0 {
+	if g.Tag(tags.Retired) != "true" || serviceOf(g) != "" || g.Deleting || g.Desired > 0 || len(g.Instances) > 0 {
 		return nil
 	}
 	if f.ReportOnly {

@@ -12,6 +12,7 @@ import (
 	"github.com/cutover/cutover/cloud"
 	"github.com/cutover/cutover/internal/ledger"
 	"github.com/cutover/cutover/internal/stack"
+	"github.com/cutover/cutover/internal/tags"
 	"github.com/cutover/cutover/orchestrator"
 	"github.com/cutover/cutover/steps"
 )
@@ -81,7 +82,7 @@ func (f *Function) sweep(ctx context.Context, recorded []string) error {
 		errs = append(errs, f.freeInstances(ctx, &g), f.deleteIfRetired(ctx, &g))
 		if service := serviceOf(&g); service != "" {
 			services[service] = append(services[service], g)
-		} else if family := g.Tag(steps.TagFamily); family != "" {
+		} else if family := g.Tag(tags.Family); family != "" {
 			families[family] = append(families[family], g)
 		}
 	}
@@ -125,7 +126,7 @@ func (f *Function) strays(groups []cloud.Group) orchestrator.CleanUp {
 		unexplained := slices.DeleteFunc(slices.Clone(groups), func(g cloud.Group) bool {
 			age, live := clock.Now().Sub(g.Created), record.Live
 			known := live != nil && (live.Group == g.Name || slices.ContainsFunc(live.Kept, func(k orchestrator.Kept) bool { return k.Group == g.Name }))
-			return known || g.Deleting || g.Tag(tagService) == "" || age < steps.StrayAge || len(groups) == 1 && age > lookForStraysFor
+			return known || g.Deleting || g.Tag(tags.Service) == "" || age < steps.StrayAge || len(groups) == 1 && age > lookForStraysFor
 		})
 		if len(unexplained) == 0 {
 			return &orchestrator.Draft{}, nil

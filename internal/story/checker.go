@@ -1,8 +1,6 @@
 package story
 
 import (
-	"context"
-	"encoding/json"
 	"slices"
 	"strings"
 	"time"
@@ -285,50 +283,6 @@ func (c *checker) checkTemplateDeletion(h sim.Happening) {
 	}
 	if slices.ContainsFunc(c.world.Groups, func(g *sim.Group) bool { return g.Template == h.Template && !g.Deleting }) {
 		c.broken(3, "launch template %s was deleted while a group used it", h.Template.Name)
-	}
-}
-
-// itemStored follows the lease. An owner token belongs to the process that first stored it.
-func (c *checker) itemStored(caller string, request []byte) {
-	var put struct {
-		Item struct{ Document struct{ S string } }
-	}
-	var record struct {
-		Service  string
-		Revision int
-		Lease    lease
-		Release  struct{ ID, State string }
-	}
-	if json.Unmarshal(request, &put) != nil || json.Unmarshal([]byte(put.Item.Document.S), &record) != nil || record.Revision == 0 || record.Service == "" {
-		return
-	}
-	c.lease = record.Lease
-	if record.Release.ID != c.releaseID {
-		if c.releaseID = record.Release.ID; c.wentLive {
-			c.before = nil // perhaps with no command there to say so
-		}
-		c.rememberSettings()
-	}
-	c.wentLive = record.Release.State == "succeeded"
-	if _, known := c.leaseOwners[c.lease.Owner]; !known {
-		c.leaseOwners[c.lease.Owner] = caller
-	}
-	c.checkNoSecretIn("a record", put.Item.Document.S)
-}
-
-func (c *checker) checkNoSecretIn(what, text string) {
-	if strings.Contains(text, sim.UserData) || strings.Contains(text, sim.ConsoleSecret) {
-		c.report("a secret was stored in %s", what)
-	}
-}
-
-func (c *checker) writeSent(ctx context.Context, caller, action string) {
-	deadline, limited := sim.Deadline(ctx)
-	switch {
-	case c.leaseOwners[c.lease.Owner] != caller:
-		c.broken(7, "%s sent %s without holding the lease", caller, action)
-	case !limited || deadline.After(c.lease.Expires):
-		c.broken(7, "%s sent %s with no time limit inside its lease", caller, action)
 	}
 }
 

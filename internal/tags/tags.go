@@ -1,0 +1,22 @@
+// Package tags names the tags by which cutover knows a resource. They are a stored format.
+package tags
+
+import "github.com/cutover/cutover/cloud"
+
+// The tags that cutover sets.
+const (
+	// Service and Release say who owns a resource.
+	Service = cloud.TagPrefix + "service"
+	Release = cloud.TagPrefix + "release"
+	// Source is the user's template and version, or target group, that a copy came from.
+	Source = cloud.TagPrefix + "source"
+	// HandedOver lets the stack, whose permissions rest on tags, change a group given with --from.
+	HandedOver = cloud.TagPrefix + "handed-over"
+)
+
+// The tags that users set, on groups that cutover does not create.
+const (
+	Family        = cloud.TagPrefix + "family"
+	HealthTimeout = cloud.TagPrefix + "health-timeout"
+	Retired       = cloud.TagPrefix + "retired"
+)

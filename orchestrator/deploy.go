@@ -1,0 +1,86 @@
+package orchestrator
+
+import (
+	"context"
+	"slices"
+)
+
+// Deploy releases spec and returns when the release has reached an ending.
+// It is always safe to repeat: see the package's errors for the endings. The
+// release is nil when none was needed or none began, and unfinished with no
+// error when it was left to the stack.
+func (e *Engine) Deploy(ctx context.Context, spec Spec) (*Release, error) {
+	spec, err := spec.prepared()
+	if err != nil {
+		return nil, err
+	}
+	h := e.holder(spec.Service, token())
+	h.Checks = slices.Concat(h.Checks, spec.Checks)
+	if err := h.checkDetach(ctx, spec); err != nil {
+		return nil, err
+	}
+	record, err := h.load(ctx)
+	if err == nil {
+		err = h.checkNotDetached(ctx, record, spec)
+	}
+	if err == nil {
+		record, err = h.unheld(ctx, record)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if record.Release.Unfinished() && !record.Release.onlyDeletes() {
+		release, answered, err := h.settleEarlier(ctx, record.Release, spec)
+		if err != nil || release.moving() {
+			return release, err
+		}
+		if answered {
+			return h.finish(release)
+		}
+		h.say(EventNotice, "%s", summary(release))
+		if record, err = h.loadUnheld(ctx); err != nil {
+			return nil, err
+		}
+		if record.Release.Unfinished() && !record.Release.replaceable() {
+			return nil, busy(record)
+		}
+	}
+	h.leaves = h.Detach
+	return h.planAndRun(ctx, record, &spec, "Deploy "+spec.Service+"?", func() (*Draft, error) {
+		return h.Playbook.Plan(ctx, record, spec, h.Clock)
+	})
+}
+
+// settleEarlier takes an unfinished release to its ending. It reports whether
+// that ending is also the answer to spec.
+func (h *holder) settleEarlier(ctx context.Context, earlier *Release, spec Spec) (*Release, bool, error) {
+	same, err := read(ctx, h, func() (bool, error) { return h.Playbook.Same(ctx, earlier, spec, h.Clock) })
+	if err != nil {
+		return nil, false, err
+	}
+	way, question := back, "Roll it back first?"
+	switch {
+	case earlier.replaceable() && (!same || spec.Force):
+		return earlier, false, nil
+	case same:
+		way, question, h.leaves = forward, "Go on with it?", h.Detach
+	case earlier.committed():
+		question = "Finish it first?"
+	case earlier.HandOver == DetachAfterTraffic && earlier.moving():
+		way, question = asItWas, "Finish it first?" // its deploy has returned 0
+	}
+	if err := h.confirm(ctx, describeUnfinished(earlier)+" "+question); err != nil {
+		return nil, false, err
+	}
+	release, err := h.pickUp(ctx, earlier, way, "replaced by a different release, from "+h.process, false)
+	switch {
+	case err != nil, h.interrupted():
+		return release, true, err
+	case !same:
+		return release, release.Unfinished() && !release.replaceable(), nil
+	default:
+		// An earlier abort, or a lost green, is no verdict on the version asked for.
+		unjudged := release.Inconclusive || earlier.Aborted && earlier.ForwardFrom == ""
+		return release, release.State != StateRolledBack || !unjudged, nil
+	}
+}

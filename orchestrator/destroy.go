@@ -1,0 +1,22 @@
+package orchestrator
+
+import (
+	"context"
+)
+
+// Destroy drains and deletes every group and template that a service owns,
+// those of an unfinished release included. Its history stays.
+func (e *Engine) Destroy(ctx context.Context, service string) (*Release, error) {
+	h := e.holder(service, token())
+	record, err := h.loadUnheld(ctx)
+	if err != nil {
+		return nil, err
+	}
+	spec := NewSpec(service)
+	if last := record.Release; last != nil {
+		spec.Lease, spec.Settle = last.Spec.Lease, last.Spec.Settle
+	}
+	return h.planAndRun(ctx, record, &spec, "Destroy "+service+"? It will stop serving.", func() (*Draft, error) {
+		return h.Playbook.PlanDestroy(ctx, record, h.Clock)
+	})
+}

@@ -1,0 +1,60 @@
+package orchestrator
+
+import (
+	"context"
+)
+
+// Resume takes a service's unfinished release to an ending, with the settings
+// that it began with. With none unfinished, it reports the latest ending.
+func (e *Engine) Resume(ctx context.Context, service string) (*Release, error) {
+	h := e.holder(service, token())
+	record, err := h.loadUnheld(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return h.resume(ctx, record)
+}
+
+func (h *holder) resume(ctx context.Context, record *Record) (release *Release, err error) {
+	release = record.Release
+	switch {
+	case release == nil:
+		return nil, noReleases(h.service)
+	case !release.Unfinished():
+		h.number = release.Number
+		h.say(EventNotice, "nothing to resume: %s has ended", release.label())
+		if err := h.checkStillServing(ctx, record); err != nil {
+			return release, err
+		}
+		return h.finish(release)
+	}
+	if !release.Undoing && !release.committed() && h.lacksCheck(release.Spec) {
+		h.say(EventNotice, "%s has a check that this process was not given, and is rolled back if that is still to pass: give the same --check", release.label())
+	}
+	if err := h.confirm(ctx, describeUnfinished(release)+" Go on with it?"); err != nil {
+		return nil, err
+	}
+	if release, err = h.pickUp(ctx, release, asItWas, "", false); err != nil {
+		return release, err
+	}
+	return h.finish(release)
+}
+
+// checkStillServing keeps an old success from being reported as a present one.
+func (h *holder) checkStillServing(ctx context.Context, record *Record) error {
+	release := record.Release
+	if release.State != StateSucceeded || release.Plan.Kind == KindDestroy || release.Plan.Reason != "" {
+		return nil
+	}
+	snapshot, err := read(ctx, h, func() (*Snapshot, error) { return h.Playbook.Inspect(ctx, record) })
+	if err != nil {
+		return err
+	}
+	for _, group := range snapshot.Groups {
+		if group.Name == release.Plan.Green && (group.Healthy > 0 || group.Desired == 0) {
+			return nil
+		}
+	}
+	return judge(ErrNeedsPerson, "%s went live, but %s has no healthy instance now: see `cutover status %s`, and replace it with `cutover deploy %s`",
+		release.label(), release.Plan.Green, h.service, h.service)
+}
