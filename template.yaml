@@ -8,6 +8,11 @@ Parameters:
     Description: ARNs of the roles that your instances and lifecycle hooks use. A * matches any text.
     AllowedPattern: ^arn:[^:]+:iam::[0-9*]+:role/.+$
     ConstraintDescription: must be role ARNs, like arn:aws:iam::111122223333:role/web-*
+  UserPools:
+    Type: CommaDelimitedList
+    Default: none
+    AllowedPattern: ^(none|arn:[^:]+:cognito-idp:.+)$
+    Description: ARNs of the Cognito user pools that sign users in on rules whose weights move, or none.
   TableName:
     Type: String
     Default: cutover
@@ -54,6 +59,7 @@ Parameters:
 
 Conditions:
   CreatesTable: !Equals [!Ref TableExists, "false"]
+  HasUserPools: !Not [!Equals [!Join ["", !Ref UserPools], none]]
   HasSlackWebhook: !Not [!Equals [!Ref SlackWebhook, none]]
   HasWebhook: !Not [!Equals [!Ref Webhook, none]]
   HasHookTopic: !Not [!Equals [!Ref HookTopic, ""]]
@@ -436,12 +442,14 @@ Resources:
                 Resource:
                   - !Sub arn:${AWS::Partition}:elasticloadbalancing:${AWS::Region}:${AWS::AccountId}:listener/app/*
                   - !Sub arn:${AWS::Partition}:elasticloadbalancing:${AWS::Region}:${AWS::AccountId}:listener-rule/app/*
-              - Sid: KeepSignIns
-                Effect: Allow
-                Action:
-                  - cognito-idp:DescribeUserPoolClient
-                Resource:
-                  - !Sub arn:${AWS::Partition}:cognito-idp:${AWS::Region}:${AWS::AccountId}:userpool/*
+              - !If
+                - HasUserPools
+                - Sid: KeepSignIns
+                  Effect: Allow
+                  Action:
+                    - cognito-idp:DescribeUserPoolClient
+                  Resource: !Ref UserPools
+                - !Ref AWS::NoValue
               - Sid: CopyTargetGroups
                 Effect: Allow
                 Action:

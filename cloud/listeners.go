@@ -43,6 +43,8 @@ type Route struct {
 	Values  int
 	// HasSecret is set for OIDC, whose secret cannot be read.
 	HasSecret bool
+	// Cognito is set if it signs users in with a user pool.
+	Cognito bool
 }
 
 // Weight is a target group's part of a Route.

@@ -34,6 +34,8 @@ type planner struct {
 	// spared names the service's other groups that the release leaves alone.
 	spared   []string
 	hasStack bool
+	// noCognito is set once the balancer's rules have been read, and none has such an action.
+	noCognito bool
 	// refusals are gathered, so that one run shows them all.
 	refusals []string
 	work     work

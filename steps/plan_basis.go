@@ -68,6 +68,7 @@ func (p *planner) needs() orchestrator.Needs {
 		permit.Stack:         p.hasStack,
 		permit.Suspensions:   has(cloud.Suspension),
 	}
+	uses[permit.Cognito] = uses[permit.Shift] && !p.noCognito
 	maps.DeleteFunc(uses, func(_ string, used bool) bool { return !used })
 	needs := orchestrator.Needs{Features: slices.Sorted(maps.Keys(uses)), Roles: p.facts.roles, Topics: p.spec.Topics}
 	// Pinning blue passes the role of its own template.

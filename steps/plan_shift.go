@@ -62,6 +62,7 @@ func (p *planner) planShift(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	p.noCognito = !slices.ContainsFunc(seen, func(rule cloud.Route) bool { return rule.Cognito })
 	p.chooseRoutes(seen, blues.Cookie+" "+partner.Cookie)
 	return nil
 }

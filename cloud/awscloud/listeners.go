@@ -45,6 +45,7 @@ func plainRoute(listener types.Listener, rule types.Rule) cloud.Route {
 	route := cloud.Route{Rule: cloud.Rule{ID: aws.ToString(rule.RuleArn), Listener: aws.ToString(listener.ListenerArn), Port: count(listener.Port), Priority: priority}}
 	for _, action := range rule.Actions {
 		route.HasSecret = route.HasSecret || action.AuthenticateOidcConfig != nil
+		route.Cognito = route.Cognito || action.AuthenticateCognitoConfig != nil
 		switch forward := action.ForwardConfig; {
 		case action.Type != types.ActionTypeEnumForward:
 		case forward == nil || len(forward.TargetGroups) == 0:

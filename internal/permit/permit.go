@@ -15,6 +15,7 @@ import (
 const (
 	Alarms        = "alarms"
 	Classic       = "classic"
+	Cognito       = "cognito"
 	Compare       = "compare"
 	FirstGroup    = "first-group"
 	Hooks         = "hooks"
@@ -35,7 +36,7 @@ const (
 )
 
 // Features lists them all.
-var Features = []string{Alarms, Classic, Compare, FirstGroup, Hooks, Images, Metrics, Notifications, Parameters, Policies, Schedules, Shift, Topics, Stack, Suspensions, TargetGroups, TestRules, WarmPools, Workers}
+var Features = []string{Alarms, Classic, Cognito, Compare, FirstGroup, Hooks, Images, Metrics, Notifications, Parameters, Policies, Schedules, Shift, Topics, Stack, Suspensions, TargetGroups, TestRules, WarmPools, Workers}
 
 // Scope is what a policy is for. An empty Service, Region or Account means any.
 type Scope struct {
@@ -136,7 +137,7 @@ func For(s Scope) Policy {
 	allow("ShiftWeights", s.arns("elasticloadbalancing", "listener/app/*", "listener-rule/app/*"), nil,
 		grant{Shift, "elasticloadbalancing", "ModifyListener ModifyRule"}, grant{TestRules, "elasticloadbalancing", "AddTags CreateRule DeleteRule"})
 	// A rule is sent back whole, and the balancer reads a Cognito action's client as the caller.
-	allow("KeepSignIns", s.arns("cognito-idp", "userpool/*"), nil, grant{Shift, "cognito-idp", "DescribeUserPoolClient"})
+	allow("KeepSignIns", s.arns("cognito-idp", "userpool/*"), nil, grant{Cognito, "cognito-idp", "DescribeUserPoolClient"})
 	allow("CopyTargetGroups", s.arns("elasticloadbalancing", "targetgroup/*-cutover/*"), nil,
 		grant{Shift, "elasticloadbalancing", "AddTags CreateTargetGroup DeleteTargetGroup ModifyTargetGroupAttributes"})
 	topics := s.arns("sns", "*")

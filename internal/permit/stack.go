@@ -10,7 +10,7 @@ import (
 // StackScope is what the stack's parameters and resources say.
 type StackScope struct {
 	Region, Account, Table, StateMachine string
-	Roles                                []string
+	Roles, UserPools                     []string
 }
 
 // foreignWrites is what the removal of a group that cutover did not create takes.
@@ -29,6 +29,10 @@ func ForStack(stack StackScope) Policy {
 			statement.Action = without(statement.Action, "dynamodb:CreateTable")
 		case "Detach":
 			statement.Resource = []string{stack.StateMachine}
+		case "KeepSignIns":
+			if statement.Resource = stack.UserPools; len(stack.UserPools) == 0 {
+				continue
+			}
 		case "ChangeGroups":
 			statements = append(statements, s.byTag(statement)...)
 			continue

@@ -16,8 +16,8 @@ var update = flag.Bool("update", false, "write the Lambda's policy into template
 const (
 	template      = "../../template.yaml"
 	generatedFrom = "written by: go test ./internal/permit -update\n"
+	userPools     = "!Ref UserPools"
 	generatedTo   = "\nOutputs:\n"
-	rolesOfUser   = "PassableRoles"
 )
 
 func TestTheTemplateHasThePolicyThatTheScenariosRunUnder(t *testing.T) {
@@ -31,7 +31,8 @@ func TestTheTemplateHasThePolicyThatTheScenariosRunUnder(t *testing.T) {
 		t.Fatal("the template has lost the comment that starts the policy, or its Outputs")
 	}
 	want := asTemplate(ForStack(StackScope{
-		Region: "${AWS::Region}", Account: "${AWS::AccountId}", Table: "${TableName}", Roles: []string{rolesOfUser},
+		Region: "${AWS::Region}", Account: "${AWS::AccountId}", Table: "${TableName}",
+		Roles: []string{"!Ref PassableRoles"}, UserPools: []string{userPools},
 		StateMachine: "arn:*:states:${AWS::Region}:${AWS::AccountId}:stateMachine:cutover-${TableName}",
 	}))
 	if *update {
@@ -45,16 +46,23 @@ func TestTheTemplateHasThePolicyThatTheScenariosRunUnder(t *testing.T) {
 
 func asTemplate(policy Policy) string {
 	var out strings.Builder
-	line := func(format string, values ...any) { fmt.Fprintf(&out, strings.Repeat(" ", 14)+format+"\n", values...) }
 	for _, statement := range policy.Statement {
+		indent := strings.Repeat(" ", 14)
+		line := func(format string, values ...any) { fmt.Fprintf(&out, indent+format+"\n", values...) }
+		optional := statement.Resource[0] == userPools
+		if optional {
+			line("- !If")
+			indent += "  "
+			line("- HasUserPools")
+		}
 		line("- Sid: %s", statement.Sid)
 		line("  Effect: %s", statement.Effect)
 		line("  Action:")
 		for _, action := range statement.Action {
 			line("    - %s", action)
 		}
-		if statement.Resource[0] == rolesOfUser {
-			line("  Resource: !Ref %s", rolesOfUser)
+		if strings.HasPrefix(statement.Resource[0], "!Ref") {
+			line("  Resource: %s", statement.Resource[0])
 		} else {
 			line("  Resource:")
 			for _, resource := range statement.Resource {
@@ -69,6 +77,9 @@ func asTemplate(policy Policy) string {
 			condition, _ := json.Marshal(statement.Condition)
 			line("  Condition: %s", strings.NewReplacer(`":`, `": `, `",`, `", `).Replace(string(condition)))
 		}
+		if optional {
+			line("- !Ref AWS::NoValue")
+		}
 	}
 	return out.String()
 }
@@ -78,6 +89,7 @@ func TestTheLambdasPolicyFitsARole(t *testing.T) {
 	const limit, otherPolicy = 10240, 700
 	scope := StackScope{Region: "ap-southeast-2", Account: "111122223333", Table: strings.Repeat("t", 72)}
 	scope.StateMachine = "arn:aws:states:ap-southeast-2:111122223333:stateMachine:cutover-" + scope.Table
+	scope.UserPools = []string{"arn:aws:cognito-idp:ap-southeast-2:111122223333:userpool/ap-southeast-2_AbCdEfGhI"}
 	for range 20 {
 		scope.Roles = append(scope.Roles, "arn:aws:iam::111122223333:role/"+strings.Repeat("r", 40))
 	}

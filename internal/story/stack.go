@@ -57,7 +57,7 @@ func (v *installStack) act(s *stage) error {
 
 func (s *stage) installStack(flags installStack) {
 	policy, _ := json.Marshal(permit.ForStack(permit.StackScope{ // plain data
-		Region: sim.Region, Account: sim.Account, Table: "cutover", StateMachine: sim.StateMachine, Roles: []string{"*"},
+		Region: sim.Region, Account: sim.Account, Table: "cutover", StateMachine: sim.StateMachine, Roles: []string{"*"}, UserPools: []string{"*"},
 	}))
 	_ = s.world.EnforceOn(stackRole, policy)
 	s.world.AddTable("cutover", "service", "entry")
