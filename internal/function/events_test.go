@@ -92,6 +92,8 @@ func TestWhatIsNotOursIsAcknowledgedAndLeftAlone(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			onBench(t, func(b *bench) {
+				// Even a try would show, as an execution that tries again.
+				b.world.Fail(sim.Failure{Action: "CompleteLifecycleAction", Code: "AccessDenied", Times: 1})
 				b.acknowledges(b.about(test.group, test.event))
 				if !b.waiting("ours") || !b.waiting("theirs") || len(b.started) > 0 {
 					t.Errorf("it acted:\n%s", &b.log)

@@ -25,6 +25,7 @@ func TestMain(m *testing.M) {
 }
 
 func TestAHangUpInterruptsExceptUnderNohup(t *testing.T) {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP) // the tests may be under nohup themselves
 	for _, want := range []int{3, 0} {
 		if exit, err := Front(nil, io.Discard, io.Discard); exit != want || err != nil {
 			t.Errorf("got exit %d, %v; want %d", exit, err, want)
