@@ -72,7 +72,8 @@ func History(out io.Writer, releases []*orchestrator.Release) {
 	}
 	_ = table.Flush()
 	for _, r := range releases {
-		why := reasons(r)
+		// What was kept may have gone since, and a rollback would go elsewhere.
+		why := slices.DeleteFunc(reasons(r), func(line string) bool { return strings.Contains(line, "` goes back to it") })
 		if r.Evidence != nil {
 			why = slices.Insert(why, 0, EvidenceText(r.Evidence))
 		}
