@@ -19,7 +19,7 @@ func TestThePolicyHasNoUnusedAction(t *testing.T) {
 	used := map[string]bool{"dynamodb:Query": true, "dynamodb:Scan": true}
 	files, _ := fs.Glob(Files, "*.txt")
 	for _, file := range files {
-		maps.Copy(used, load(t, strings.TrimSuffix(file, ".txt")).Play(t.Context(), story.Options{}).World.Allowed)
+		maps.Copy(used, loadOnce(t, strings.TrimSuffix(file, ".txt")).Play(t.Context(), story.Options{}).World.Allowed)
 	}
 	for _, statement := range permit.For(permit.Scope{Needs: orchestrator.Needs{Features: permit.Features, Roles: []string{"*"}}}).Statement {
 		for _, action := range statement.Action {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"runtime/debug"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/cutover/cutover/internal/sim"
@@ -34,6 +35,14 @@ func load(tb testing.TB, name string) *story.Story {
 	return parse(tb, name+".txt", string(text))
 }
 
+var loaded sync.Map
+
+// loadOnce spares the play in which a story finds its policy. Its callers take turns with a story.
+func loadOnce(tb testing.TB, name string) *story.Story {
+	s, _ := loaded.LoadOrStore(name, load(tb, name))
+	return s.(*story.Story)
+}
+
 type fataler interface{ Fatal(...any) }
 
 func parse(tb fataler, name, text string) *story.Story {
@@ -53,7 +62,7 @@ func forEachStory(t *testing.T, test func(*testing.T, *story.Story)) {
 		name := strings.TrimSuffix(file, ".txt")
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			test(t, load(t, name))
+			test(t, loadOnce(t, name))
 		})
 	}
 }

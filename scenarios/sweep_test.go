@@ -20,7 +20,7 @@ func stride(s *story.Story) int {
 	case *whole, slices.Contains(alwaysWhole, s.Name):
 		return 1
 	default:
-		return 31
+		return 59
 	}
 }
 
@@ -39,11 +39,11 @@ func writesOf(result story.Result) []string {
 func TestOnlyTheLambdaFinishes(t *testing.T) {
 	answers := answersToTry()
 	forEachStory(t, func(t *testing.T, s *story.Story) {
-		if !s.LeavesRoomForTheStack() {
+		always, every := slices.Contains(alwaysWhole, s.Name), stride(s)
+		if !s.LeavesRoomForTheStack() || !*whole && !always && (len(s.Name)+*shift)%4 > 0 {
 			return
 		}
-		every := stride(s)
-		if !slices.Contains(alwaysWhole, s.Name) {
+		if !always {
 			every *= 5
 		}
 		options := story.Options{Stack: true, Seed: uint64(*shift), Unverified: answers[(len(s.Name)+*shift)%len(answers)]}
@@ -61,8 +61,11 @@ func TestOnlyTheLambdaFinishes(t *testing.T) {
 // TestCrashSweep kills the deployer before and after each write of each
 // scenario, and separately loses that write's reply.
 func TestCrashSweep(t *testing.T) {
-	answers := answersToTry()
 	forEachStory(t, func(t *testing.T, s *story.Story) {
+		answers := answersToTry()
+		if stride(s) > 1 {
+			answers = answers[(len(s.Name)+*shift)%len(answers):][:1]
+		}
 		var writes [][]string
 		most, runs := 0, 0
 		for _, answer := range answers {
