@@ -16,19 +16,23 @@ func TestMain(m *testing.M) {
 	if !IsWorker() {
 		os.Exit(m.Run())
 	}
+	patience, _ := time.ParseDuration(os.Args[1])
 	_ = syscall.Kill(os.Getppid(), syscall.SIGHUP)
 	select {
 	case <-Abandoned():
 		os.Exit(3)
-	case <-time.After(time.Second):
+	case <-time.After(patience):
 	}
 }
 
 func TestAHangUpInterruptsExceptUnderNohup(t *testing.T) {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP) // the tests may be under nohup themselves
-	for _, want := range []int{3, 0} {
-		if exit, err := Front(nil, io.Discard, io.Discard); exit != want || err != nil {
-			t.Errorf("got exit %d, %v; want %d", exit, err, want)
+	for _, test := range []struct {
+		patience string
+		want     int
+	}{{"1m", 3}, {"1s", 0}} {
+		if exit, err := Front([]string{test.patience}, io.Discard, io.Discard); exit != test.want || err != nil {
+			t.Errorf("got exit %d, %v; want %d", exit, err, test.want)
 		}
 		signal.Ignore(syscall.SIGHUP)
 	}
