@@ -4,15 +4,18 @@ package integration
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/cutover/cutover/internal/sim"
 )
@@ -47,13 +50,28 @@ func (a account) leaves(t *testing.T, group string, templates int) {
 func TestAGoodImageGoesLive(t *testing.T) {
 	aws := startSandbox(t)
 	p := aws.start(t, deployGood)
+	peak := make(chan int, 1)
+	go func() { peak <- peakMemory(p.Process.Pid) }()
 	p.exits(0)
 	aws.leaves(t, "web-v002", 2)
-	if runtime.GOOS == "linux" {
-		peak := p.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10
-		if t.Logf("peak memory: %.1f MB", float64(peak)/1e6); peak > 60e6 {
+	if bytes := <-peak; runtime.GOOS == "linux" {
+		if t.Logf("peak memory: %.1f MB", float64(bytes)/1e6); bytes == 0 || bytes > 60e6 {
 			t.Error("want under 60 MB")
 		}
+	}
+}
+
+// peakMemory watches a process until it ends. The peak that wait4 reports would
+// not do: it is never less than that of the parent, which the child began as.
+func peakMemory(pid int) (bytes int) {
+	for ; ; time.Sleep(10 * time.Millisecond) {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+		_, rest, running := strings.Cut(string(status), "VmHWM:")
+		if !running {
+			return bytes
+		}
+		kilobytes, _ := strconv.Atoi(strings.Fields(rest)[0])
+		bytes = kilobytes << 10
 	}
 }
 

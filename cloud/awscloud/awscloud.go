@@ -25,7 +25,7 @@ func New(config aws.Config) cloud.Cloud {
 	scaling := autoscaling.NewFromConfig(config, func(o *autoscaling.Options) {
 		o.Retryer = awscall.RetryRateExceeded(o.Retryer)
 	})
-	compute, balancing, watch := ec2.NewFromConfig(config), elb.NewFromConfig(config), cloudwatch.NewFromConfig(config)
+	compute, balancing, watch := callsOf(ec2.NewFromConfig(config)), elb.NewFromConfig(config), cloudwatch.NewFromConfig(config)
 	classic := classic{elasticloadbalancing.NewFromConfig(config)}
 	return cloud.Cloud{
 		Groups:    groups{scaling},

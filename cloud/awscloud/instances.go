@@ -15,7 +15,7 @@ import (
 	"github.com/cutover/cutover/internal/awscall"
 )
 
-type instances struct{ api *ec2.Client }
+type instances struct{ api *computeAPI }
 
 const idsPerCall = 100
 

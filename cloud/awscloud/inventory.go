@@ -24,7 +24,7 @@ import (
 type inventory struct {
 	region    string
 	scaling   *autoscaling.Client
-	compute   *ec2.Client
+	compute   *computeAPI
 	balancing *elb.Client
 	classic   classic
 	identity  *sts.Client

@@ -20,7 +20,7 @@ import (
 	"github.com/cutover/cutover/internal/awscall"
 )
 
-type templates struct{ api *ec2.Client }
+type templates struct{ api *computeAPI }
 
 // A name such as lt-web is legal, so the prefix alone does not make an id.
 var templateID = regexp.MustCompile(`^lt-[0-9a-f]{8,}$`)
