@@ -34,13 +34,17 @@ func writesOf(result story.Result) []string {
 	return actions
 }
 
+// needsAProcess scales blue out and back in within 10 s. Between two sweeps
+// nothing holds the extra instances, which docs/copy.md gives as a limit.
+const needsAProcess = "scheduled-then-rolled-back.txt"
+
 // TestOnlyTheLambdaFinishes kills the deployer at each of its writes, and runs
 // nothing again. The stack's events are repeated, late and lost.
 func TestOnlyTheLambdaFinishes(t *testing.T) {
 	answers := answersToTry()
 	forEachStory(t, func(t *testing.T, s *story.Story) {
 		always, every := slices.Contains(alwaysWhole, s.Name), stride(s)
-		if !s.LeavesRoomForTheStack() || !*whole && !always && (len(s.Name)+*shift)%4 > 0 {
+		if !s.LeavesRoomForTheStack() || s.Name == needsAProcess || !*whole && !always && (len(s.Name)+*shift)%4 > 0 {
 			return
 		}
 		if !always {

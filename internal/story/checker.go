@@ -12,8 +12,10 @@ import (
 // checker holds a run to the promises. It judges by what happens in the
 // simulated account; of the product's records it reads only the lease, and the release's id and state.
 type checker struct {
-	world  *sim.World
-	report func(format string, args ...any)
+	// retired says, by name, whether a group was tagged so when it was last written to.
+	retired map[string]bool
+	world   *sim.World
+	report  func(format string, args ...any)
 
 	// service is the latest command's, and handedOver what --from has named.
 	service    string
@@ -73,7 +75,7 @@ const (
 )
 
 func newChecker(world *sim.World, report func(string, ...any)) *checker {
-	return &checker{world: world, report: report, leaseOwners: map[string]string{}, detachedFrom: map[*sim.Group][]*sim.TargetGroup{}}
+	return &checker{retired: map[string]bool{}, world: world, report: report, leaseOwners: map[string]string{}, detachedFrom: map[*sim.Group][]*sim.TargetGroup{}}
 }
 
 func (c *checker) broken(promise int, format string, args ...any) {

@@ -42,7 +42,11 @@ func (c *checker) observeForeign(h sim.Happening) {
 // completing of a hook, a start of the state machine, or the deletion of an empty retired group.
 func (c *checker) needsNoLease(action string, body []byte) bool {
 	form, _ := url.ParseQuery(string(body)) // only Auto Scaling's calls name a group
-	g := c.world.Group(form.Get("AutoScalingGroupName"))
-	retired := action == "DeleteAutoScalingGroup" && c.foreign(g) && g.Tags[retiredTag].Value == "true"
+	name := form.Get("AutoScalingGroupName")
+	// The SDK repeats a call whose reply was lost, and the group may have gone by then.
+	if g := c.world.Group(name); g != nil {
+		c.retired[name] = c.foreign(g) && g.Tags[retiredTag].Value == "true"
+	}
+	retired := action == "DeleteAutoScalingGroup" && c.retired[name]
 	return retired || action == "CompleteLifecycleAction" || action == "StartExecution"
 }

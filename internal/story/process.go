@@ -41,11 +41,11 @@ type process struct {
 	interrupt chan struct{}
 
 	// dead processes reach nothing. recovery is set when a Fault was the cause.
-	dead                     bool
-	recovery                 *Fault
-	beganRelease             bool
-	signalled                bool
-	foreground, inconclusive bool
+	dead         bool
+	recovery     *Fault
+	beganRelease bool
+	signalled    bool
+	foreground   bool
 
 	exit         int
 	output       []string
@@ -109,7 +109,8 @@ func (s *stage) runToTheEnd(clock *sim.Process, line commandLine, foreground boo
 		if p.recovery == nil {
 			return p
 		}
-		if deploy, isDeploy := line.(*runDeploy); isDeploy && p.beganRelease && p.recovery.Resume && len(deploy.Check) == 0 {
+		// A resume has no check, and would see the release to its end where the story has it detach.
+		if deploy, isDeploy := line.(*runDeploy); isDeploy && p.beganRelease && p.recovery.Resume && len(deploy.Check) == 0 && deploy.Detach == "" {
 			next = &runResume{onService{deploy.Service}}
 		}
 		if p.recovery.Orphan && p.beganRelease {
@@ -132,7 +133,9 @@ func (s *stage) runOnce(clock *sim.Process, line commandLine, foreground bool) *
 	s.checker.commandBegan(line)
 	s.noteNeeds(line)
 	release, err := line.run(ctx, s, p.client(ctx))
-	p.inconclusive = release != nil && release.Inconclusive
+	if s.stack != nil && release != nil && release.Inconclusive {
+		s.stack.lostRelease = true
+	}
 	p.exit, p.ended = command.ExitCode(err), clock.Now()
 	if p.dead {
 		p.exit, err = exitKilled, errors.New("killed")

@@ -43,6 +43,9 @@ type installed struct {
 	broken bool
 	said   []string
 	calls  []TimedCall
+	// lostRelease is set once it has rolled one back for want of what only a command has:
+	// a check, or the right to tag a group that was handed over. The story then takes another course.
+	lostRelease bool
 	// failures holds the errors that invocations ended with.
 	failures []string
 }
@@ -52,7 +55,12 @@ func (v *installStack) act(s *stage) error {
 		return errors.New("only a scenario that is played can have the stack")
 	}
 	s.installStack(*v)
-	return s.narrator.Sleep(s.ctx, 2*time.Second) // its first sweep
+	// Until its first sweep has left a heartbeat, which a Fault may put off.
+	err := s.narrator.Sleep(s.ctx, 2*time.Second)
+	for err == nil && !strings.Contains(strings.Join(s.world.Stored(), ""), sim.StateMachine) {
+		err = s.narrator.Sleep(s.ctx, time.Minute)
+	}
+	return err
 }
 
 func (s *stage) installStack(flags installStack) {

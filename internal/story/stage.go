@@ -167,15 +167,11 @@ func (s *stage) playLine(v verb) error {
 	if _, isExpectation := v.(expectation); !isExpectation || len(s.Faults) == 0 {
 		return v.act(s)
 	}
-	if exit, isExit := v.(*expectExit); isExit && !exit.allows(s.story, s.last.exit) && !s.lostToTheStack() {
+	if exit, isExit := v.(*expectExit); isExit && !exit.allows(s.story, s.last.exit) && (s.stack == nil || !s.stack.lostRelease) {
 		return exit.act(s)
 	}
 	return nil
 }
-
-// lostToTheStack reports whether the stack rolled a release back for want of
-// what only a command has: a check, or the right to tag a group that was handed over.
-func (s *stage) lostToTheStack() bool { return s.stack != nil && s.last.inconclusive }
 
 // forgiving lets a disturbed story name a group that its course has not made.
 func (s *stage) forgiving(err error) error {
