@@ -5,12 +5,20 @@ project_name: cutover
 builds:
   - id: cutover
     main: ./cmd/cutover
-    goos: [linux, darwin, windows]
-    goarch: [amd64, arm64]
+    targets: [linux_amd64, linux_arm64, windows_amd64]
     env: &env [CGO_ENABLED=0]
     flags: &flags [-trimpath, -buildvcs=auto]
     ldflags: &ldflags [-s, -w]
     mod_timestamp: &time "{{ .CommitTimestamp }}"
+  # Each target compiles the AWS SDK anew. These have no code of their own, so CI leaves them out.
+  - id: cutover-more
+    main: ./cmd/cutover
+    targets: [darwin_amd64, darwin_arm64, windows_arm64]
+    skip: '{{ isEnvSet "FEWER_TARGETS" }}'
+    env: *env
+    flags: *flags
+    ldflags: *ldflags
+    mod_timestamp: *time
   - id: lambda
     main: ./lambda
     binary: bootstrap
@@ -24,7 +32,7 @@ builds:
 
 archives:
   - id: cutover
-    ids: [cutover]
+    ids: [cutover, cutover-more]
     name_template: cutover_{{ .Version }}_{{ .Os }}_{{ .Arch }}
     formats: [tar.gz]
     format_overrides:

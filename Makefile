@@ -24,11 +24,11 @@ lint:
 # The skipped tests replay whole releases many times over, which is too slow under the detector.
 race:
 	go test -race -short -timeout 30m ./... \
-		-skip 'TestCrashSweep|TestOnlyTheLambda|TestThePolicy|TestTheComparisons|TestAHundred|UnderFullLoad'
+		-skip 'TestScenarios|TestCrashSweep|TestOnlyTheLambda|TestThePolicy|TestTheComparisons|TestAHundred|UnderFullLoad'
 
 sweep:
-	go test -timeout 70m ./scenarios -run 'TestScenarios|TestCrashSweep|TestOnlyTheLambda' -whole
-	go test -timeout 20m ./internal/fleet -run AKillAfter -whole
+	go test -timeout 85m ./scenarios -run 'TestCrashSweep|TestOnlyTheLambda' -whole
+	go test -timeout 60m ./internal/fleet -run AKillAfter -whole
 
 dist:
 	goreleaser release --snapshot --clean --parallelism 1

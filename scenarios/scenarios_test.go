@@ -39,7 +39,10 @@ var loaded sync.Map
 
 // loadOnce spares the play in which a story finds its policy. Its callers take turns with a story.
 func loadOnce(tb testing.TB, name string) *story.Story {
-	s, _ := loaded.LoadOrStore(name, load(tb, name))
+	s, found := loaded.Load(name)
+	if !found {
+		s, _ = loaded.LoadOrStore(name, load(tb, name))
+	}
 	return s.(*story.Story)
 }
 

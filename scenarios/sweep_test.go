@@ -73,7 +73,11 @@ func TestCrashSweep(t *testing.T) {
 		var writes [][]string
 		most, runs := 0, 0
 		for _, answer := range answers {
-			writes = append(writes, writesOf(s.Play(t.Context(), story.Options{Unverified: answer})))
+			undisturbed := s.Play(t.Context(), story.Options{Unverified: answer})
+			if len(undisturbed.Problems) > 0 {
+				t.Fatalf("with %+v:\n%s", answer, account(undisturbed))
+			}
+			writes = append(writes, writesOf(undisturbed))
 			most = max(most, len(writes[len(writes)-1]))
 		}
 		// The name's length spreads the samples of stories that begin alike.
