@@ -13,6 +13,12 @@ Parameters:
     Default: none
     AllowedPattern: ^(none|arn:[^:]+:cognito-idp:.+)$
     Description: ARNs of the Cognito user pools that sign users in on rules whose weights move, or none.
+  TrustedStacks:
+    Type: CommaDelimitedList
+    Default: none
+    AllowedPattern: ^(none|arn:[^:]+:iam::[0-9]{12}:role/cutover-stack/[^*]+)$
+    ConstraintDescription: must be the outputs Role of other cutover stacks, or none
+    Description: The outputs Role of the stacks in other regions or accounts whose detached fleets have services here, or none.
   TableName:
     Type: String
     Default: cutover
@@ -60,6 +66,7 @@ Parameters:
 Conditions:
   CreatesTable: !Equals [!Ref TableExists, "false"]
   HasUserPools: !Not [!Equals [!Join ["", !Ref UserPools], none]]
+  HasTrustedStacks: !Not [!Equals [!Join ["", !Ref TrustedStacks], none]]
   HasSlackWebhook: !Not [!Equals [!Ref SlackWebhook, none]]
   HasWebhook: !Not [!Equals [!Ref Webhook, none]]
   HasHookTopic: !Not [!Equals [!Ref HookTopic, ""]]
@@ -88,6 +95,8 @@ Resources:
           # By name, since the state machine refers to the function.
           CUTOVER_STATE_MACHINE: !Sub arn:${AWS::Partition}:states:${AWS::Region}:${AWS::AccountId}:stateMachine:cutover-${TableName}
           CUTOVER_REPORT_ONLY: !Ref ReportOnly
+          CUTOVER_ROLE: !GetAtt FunctionRole.Arn
+          CUTOVER_TRUSTED_STACKS: !If [HasTrustedStacks, !Join [" ", !Ref TrustedStacks], ""]
           CUTOVER_SNS: !Ref Topic
           CUTOVER_SLACK: !If [HasSlackWebhook, !Ref SlackWebhook, ""]
           CUTOVER_WEBHOOK: !If [HasWebhook, !Ref Webhook, ""]
@@ -266,12 +275,19 @@ Resources:
   FunctionRole:
     Type: AWS::IAM::Role
     Properties:
+      Path: /cutover-stack/
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement:
           - Effect: Allow
             Principal: { Service: lambda.amazonaws.com }
             Action: sts:AssumeRole
+          - !If
+            - HasTrustedStacks
+            - Effect: Allow
+              Principal: { AWS: !Ref TrustedStacks }
+              Action: sts:AssumeRole
+            - !Ref AWS::NoValue
       Policies:
         - PolicyName: invocations
           PolicyDocument:
@@ -533,11 +549,20 @@ Resources:
                 Resource:
                   - !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:role/aws-service-role/autoscaling.amazonaws.com/*
                 Condition: {"StringEquals": {"iam:PassedToService": ["autoscaling.amazonaws.com"]}}
+              - Sid: RunFleetsInOtherStacks
+                Effect: Allow
+                Action:
+                  - sts:AssumeRole
+                Resource:
+                  - !Sub arn:${AWS::Partition}:iam::*:role/cutover-stack/*
 
 Outputs:
   Topic:
     Description: Subscribe to it to hear what the stack does, and its alarms.
     Value: !Ref Topic
+  Role:
+    Description: The function's role, for the TrustedStacks of other regions and accounts.
+    Value: !GetAtt FunctionRole.Arn
   Log:
     Description: The function's log group.
     Value: !Ref Log

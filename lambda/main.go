@@ -6,12 +6,14 @@ import (
 	"context"
 	"log/slog"
 	"os"
+	"strings"
 
 	"github.com/aws/aws-lambda-go/lambda"
 	"github.com/aws/aws-lambda-go/lambdacontext"
 	"github.com/aws/aws-sdk-go-v2/config"
 
 	"github.com/cutover/cutover/internal/function"
+	"github.com/cutover/cutover/internal/stack"
 	"github.com/cutover/cutover/notify"
 )
 
@@ -49,6 +51,7 @@ func main() {
 	options := function.Options{
 		Table: cmp.Or(os.Getenv("CUTOVER_TABLE"), "cutover"), StateMachine: os.Getenv("CUTOVER_STATE_MACHINE"),
 		ReportOnly: os.Getenv("CUTOVER_REPORT_ONLY") == "true", Log: log,
+		Trust: stack.Trust{Role: os.Getenv("CUTOVER_ROLE"), Trusted: strings.Fields(os.Getenv("CUTOVER_TRUSTED_STACKS"))},
 	}
 	if topic := os.Getenv("CUTOVER_SNS"); topic != "" {
 		options.Receivers = append(options.Receivers, notify.Topic(account, topic))

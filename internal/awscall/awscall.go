@@ -81,6 +81,10 @@ func Explain(err error, doing string, args ...any) error {
 	}
 	var operation *smithy.OperationError
 	if errors.Is(explained, cloud.ErrDenied) && errors.As(err, &operation) {
+		// One inside it was for the credentials.
+		if inner, nested := errors.AsType[*smithy.OperationError](operation.Err); nested {
+			operation = inner
+		}
 		explained.Reason += fmt.Sprintf(" (check the credentials, and that they allow %s:%s)", iamPrefix(operation.ServiceID), operation.OperationName)
 	}
 	return explained

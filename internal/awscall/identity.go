@@ -23,10 +23,15 @@ func AssumeRole(ctx context.Context, config aws.Config, role, account string) (a
 		}
 		role = arn.ARN{Partition: caller.Partition, Service: "iam", AccountID: cmp.Or(account, caller.AccountID), Resource: "role/" + role}.String()
 	}
-	assumed := aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(Configure(config)), role,
-		func(o *stscreds.AssumeRoleOptions) { o.RoleSessionName = "cutover" }), RenewEarly)
+	assumed := AsRole(config, role)
 	_, err := assumed.Retrieve(ctx)
 	return assumed, Explain(err, "assume role %s", role)
+}
+
+// AsRole assumes the role only once its credentials are needed.
+func AsRole(config aws.Config, roleARN string) aws.CredentialsProvider {
+	return aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(Configure(config)), roleARN,
+		func(o *stscreds.AssumeRoleOptions) { o.RoleSessionName = "cutover" }), RenewEarly)
 }
 
 // WhoAmI returns the ARN of whoever the credentials are for.

@@ -15,10 +15,12 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/aws-sdk-go-v2/credentials"
 
 	"github.com/cutover/cutover/internal/fleet"
 	"github.com/cutover/cutover/internal/permit"
 	"github.com/cutover/cutover/internal/sim"
+	"github.com/cutover/cutover/internal/stack"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -48,6 +50,9 @@ type account struct {
 	world     *sim.World
 	scheduler *sim.Scheduler
 	observe   func(sim.Happening)
+	// others are the regions beside this one, and trust is that of its stack.
+	others map[string]*account
+	trust  stack.Trust
 	// outside is called around whatever is not the product's own work.
 	outside func(begins bool)
 
@@ -200,6 +205,9 @@ func (p *process) connect(_ context.Context, place fleet.Place) (aws.Config, err
 	if place.Region != "" {
 		config.Region = place.Region
 	}
+	if p.others[place.Region] != nil { // only a signed request names its region
+		config.Credentials = credentials.NewStaticCredentialsProvider("user", "secret", "")
+	}
 	// The SDK's own waits between tries, on the virtual clock.
 	config.Retryer = func() aws.Retryer {
 		return retry.NewStandard(func(o *retry.StandardOptions) {
@@ -220,7 +228,7 @@ func (p *process) send(r *http.Request) (*http.Response, error) {
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	r.Header.Set(sim.CallerHeader, cmp.Or(p.caller, "cutover"))
 	call := sim.CallOf(r, body)
-	response, err := p.world.Answer(r)
+	response, err := p.worldOf(r).Answer(r)
 	if p.actions[call.Action]++; !call.Store {
 		p.calls++
 	}
@@ -244,6 +252,13 @@ func (p *process) send(r *http.Request) (*http.Response, error) {
 		err = p.clock.Sleep(r.Context(), p.latency)
 	}
 	return response, err
+}
+
+func (p *process) worldOf(r *http.Request) *sim.World {
+	if scope := strings.Split(r.Header.Get("Authorization"), "/"); len(scope) > 2 && p.others[scope[2]] != nil {
+		return p.others[scope[2]].world
+	}
+	return p.world
 }
 
 // watchedClock tells the account when the product's goroutines run.

@@ -19,9 +19,13 @@ const stackLease = 2 * time.Minute
 // Detach runs preflight, stores the run and has the stack's state machine take it on.
 func (f *Fleet) Detach(ctx context.Context, request Request) (*Run, error) {
 	home, err := f.home(ctx, request)
-	if err == nil {
-		err = f.checkDetach(ctx, request, home)
+	if err != nil {
+		return nil, err
 	}
+	if i := slices.IndexFunc(request.Services, func(s Service) bool { return len(s.Spec.Checks) > 0 }); i >= 0 {
+		return nil, orchestrator.Refuse("%s has a check, which the stack never runs: leave that out, or --detach", request.Services[i].Name())
+	}
+	roles, err := f.otherStacks(ctx, request, home)
 	if err != nil {
 		return nil, err
 	}
@@ -35,6 +39,7 @@ func (f *Fleet) Detach(ctx context.Context, request Request) (*Run, error) {
 	if !r.run.Ended.IsZero() {
 		return r.run, r.run.Err()
 	}
+	r.run.Roles = roles
 	if err := r.begin(ctx); err != nil {
 		return r.run, err
 	}
@@ -47,22 +52,6 @@ func (f *Fleet) Detach(ctx context.Context, request Request) (*Run, error) {
 		return r.run, r.suspend(ctx, err)
 	}
 	return r.run, nil
-}
-
-func (f *Fleet) checkDetach(ctx context.Context, request Request, home *site) error {
-	for _, s := range request.Services {
-		site, err := f.site(ctx, s.Place)
-		switch {
-		case err != nil:
-			return err
-		case site.region != home.region:
-			return orchestrator.Refuse("the stack works in its own account and region, and this fleet is in %s of %s and in %s of %s: detach each part by itself, or leave out --detach",
-				home.place.Region, home.place.Account, site.place.Region, site.place.Account)
-		case len(s.Spec.Checks) > 0:
-			return orchestrator.Refuse("%s has a check, which the stack never runs: leave that out, or --detach", s.Name())
-		}
-	}
-	return f.persist(ctx, patienceBefore, func() error { return home.link.Check(ctx) })
 }
 
 // handOver saves first, so that an execution never finds a run that is not its own.
@@ -90,7 +79,7 @@ type Tick struct {
 
 // Advance is one turn of a detached run: it takes each release that is due to
 // its next wait, and admits what fits. It waits only for the rate limiter.
-// Connect must answer the zero Place with the stack's own.
+// Connect is asked only for the zero Place, which is the stack's own.
 func (f *Fleet) Advance(ctx context.Context, key, execution string) (Tick, error) {
 	config, err := f.Connect(ctx, Place{})
 	if err != nil {
@@ -107,15 +96,12 @@ func (f *Fleet) Advance(ctx context.Context, key, execution string) (Tick, error
 		return Tick{Done: true, Outcome: run.Summary()}, nil
 	}
 	f.process, f.rateShare, f.lastUsed = stackProcess(execution), run.Policy.RateShare, run.Saved
+	f.Connect = run.connectFrom(config)
 	if err := f.open(ctx, run.Members); err != nil {
 		return Tick{}, err
 	}
 	r := f.newRunner(run, store, run.Lease.Owner)
-	region := r.regionOf(run.Members[0])
-	if run.Books != nil && run.Books.Ledger != nil {
-		region.Books = run.Books
-	}
-	run.Books = region.Books
+	r.openBooks()
 	done, err := r.advance(ctx)
 	if done {
 		r.tellEnding(ctx)
@@ -130,6 +116,18 @@ func (f *Fleet) Advance(ctx context.Context, key, execution string) (Tick, error
 		err = r.saveHead(ctx, r.lease)
 	}
 	return Tick{After: r.untilDue()}, err
+}
+
+// openBooks gives each region the books of the last turn, and has the run carry them to the next.
+func (r *runner) openBooks() {
+	kept := r.run.Books
+	r.run.Books = map[string]*Books{}
+	for place, region := range r.regions {
+		if books := kept[place.where()]; books != nil && books.Ledger != nil {
+			region.Books = books
+		}
+		r.run.Books[place.where()] = region.Books
+	}
 }
 
 func (r *runner) untilDue() time.Duration {

@@ -85,7 +85,7 @@ func (fl *flight) fly(ctx context.Context) (*orchestrator.Release, error) {
 	m := &fl.member
 	record, err := fl.site.records.Load(ctx, m.Name())
 	if err != nil {
-		return nil, err
+		return nil, errors.New(err.Error()) // no refusal, since an earlier flight may have begun the release
 	}
 	release := record.Release
 	ours := fl.began(release)

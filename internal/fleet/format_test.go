@@ -12,7 +12,7 @@ import (
 	"github.com/cutover/cutover/orchestrator"
 )
 
-// The samples were stored by the build that first had the format, in the middle of a detached run.
+// The samples are from the middle of a detached run.
 func TestARunOfFormat1LosesNothing(t *testing.T) {
 	for name, into := range map[string]any{"fleet-run.json": &Run{}, "fleet-page.json": &page{}} {
 		stored, err := os.ReadFile("../../testdata/format-1/" + name)

@@ -69,7 +69,7 @@ func TestATakeOverThatNeverBeginsLeavesNoTag(t *testing.T) {
 		a := newAccount(t, quick(3))
 		request := a.request()
 		request.Policy.Parallel, request.Services[0].Spec.AMI = 1, "ami-broken"
-		remove := a.installStack(func(string) bool { return false })
+		remove := a.installStack(never)
 		if replaced {
 			a.when("s0-v001", remove)
 		}
@@ -95,7 +95,7 @@ func TestATakeOverThatNeverBeginsLeavesNoTag(t *testing.T) {
 
 func TestARunThatIsBeingAbortedIsNotTakenForADetachedOne(t *testing.T) {
 	a, request := paired(t)
-	remove := a.installStack(func(string) bool { return false })
+	remove := a.installStack(never)
 	a.start((*fleet.Fleet).Detach, request)
 	var again *process
 	a.when("s1-v001", func() {

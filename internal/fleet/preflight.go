@@ -74,12 +74,12 @@ func (f *Fleet) preflight(ctx context.Context, m *Member) {
 
 // refuseRivals keeps two services from taking over one group.
 func refuseRivals(members []*Member) {
-	takers := map[Place]map[string]*Member{}
+	takers := map[string]map[string]*Member{}
 	for _, m := range members {
 		if m.Plan == nil || m.Plan.Blue == "" {
 			continue
 		}
-		where := Place{Region: m.Place.Region, Account: m.Place.Account}
+		where := m.Place.where()
 		if takers[where] == nil {
 			takers[where] = map[string]*Member{}
 		}

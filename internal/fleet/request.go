@@ -35,6 +35,9 @@ type Place struct {
 	Account string `json:"account,omitempty"`
 }
 
+// where leaves out the way in.
+func (p Place) where() string { return p.Account + "/" + p.Region }
+
 // Policy is how a run goes about it.
 type Policy struct {
 	// Parallel is the most releases at once, or 0 for as many as fit.

@@ -126,6 +126,8 @@ func TestANewLatestVersionIsNotTakenForTheKilledRuns(t *testing.T) {
 	a.holds()
 }
 
+func never(string) bool { return false }
+
 // installStack runs the Lambda's function until the returned function is called.
 // An execution whose name lost accepts dies at its next turn.
 func (a *account) installStack(lost func(execution string) bool) (remove func()) {
@@ -139,7 +141,7 @@ func (a *account) installStack(lost func(execution string) bool) (remove func())
 				if name != "" && lost(name) {
 					return []byte(`{"done":true}`), nil
 				}
-				reply, err := function.New(config, function.Options{Table: "cutover", StateMachine: sim.StateMachine, Clock: clock}).Invoke(ctx, payload)
+				reply, err := function.New(config, function.Options{Table: "cutover", StateMachine: sim.StateMachine, Trust: a.trust, Clock: clock}).Invoke(ctx, payload)
 				if took := clock.Now().Sub(began); err != nil && ctx.Err() == nil || took > 30*time.Second {
 					a.tb.Errorf("an invocation took %s: %v", took, err)
 				}
@@ -200,7 +202,7 @@ func TestTheStackKeepsTheSameOrderAndBounds(t *testing.T) {
 
 func TestAnAbortDoesTheWorkOfAStackThatHasGone(t *testing.T) {
 	a, request := paired(t)
-	a.when("s1-v001", a.installStack(func(string) bool { return false }))
+	a.when("s1-v001", a.installStack(never))
 	a.start((*fleet.Fleet).Detach, request)
 	a.play()
 	p := a.start((*fleet.Fleet).Abort, request)
@@ -215,7 +217,7 @@ func TestTheStackRollsAWaveBack(t *testing.T) {
 	request := a.request()
 	s := request.Services
 	request.Policy.OnFailure, s[1].After, s[1].Spec.AMI, s[2].Spec.Bake = fleet.RollBackWave, []string{"s0"}, "ami-broken", 10*time.Minute
-	remove := a.installStack(func(string) bool { return false })
+	remove := a.installStack(never)
 	p := a.start(func(f *fleet.Fleet, ctx context.Context, request fleet.Request) (*fleet.Run, error) {
 		defer remove()
 		if _, err := f.Detach(ctx, request); err != nil {

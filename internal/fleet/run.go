@@ -39,7 +39,9 @@ type Run struct {
 	// Warned is when the team was last told of long waits.
 	Warned time.Time `json:"warned,omitzero"`
 	// Books carries a detached run's count of the room from one turn to the next.
-	Books *Books `json:"books,omitempty"`
+	// Roles is how its stack reaches the other stacks. Both are by Place.where.
+	Books map[string]*Books `json:"books,omitempty"`
+	Roles map[string]string `json:"roles,omitempty"`
 
 	// Members are in the order in which they may begin.
 	Members []*Member `json:"-"`

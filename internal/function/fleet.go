@@ -11,7 +11,6 @@ import (
 	"github.com/cutover/cutover/orchestrator"
 )
 
-// fleet has one place only: a run with more is never left to the stack.
 func (f *Function) fleet() *fleet.Fleet {
 	return fleet.New(fleet.Config{
 		Connect: func(context.Context, fleet.Place) (aws.Config, error) { return f.config, nil },

@@ -28,6 +28,7 @@ type Options struct {
 	StateMachine string
 	// ReportOnly spares the groups that cutover did not create.
 	ReportOnly bool
+	Trust      stack.Trust
 	// Receivers hear of every release that the function moves, beside its own topics.
 	Receivers []orchestrator.Receiver
 	OnEvent   func(orchestrator.Event)

@@ -47,7 +47,7 @@ func (f *Function) Sweep(ctx context.Context) (waiting []string, err error) {
 func (f *Function) scheduledSweep(ctx context.Context) error {
 	beat, err := f.link.Heartbeat(ctx)
 	if err == nil {
-		beat.Value = stack.Heartbeat{Seen: f.Clock.Now(), StateMachine: f.StateMachine, ReportOnly: f.ReportOnly}
+		beat.Value = stack.Heartbeat{Seen: f.Clock.Now(), StateMachine: f.StateMachine, ReportOnly: f.ReportOnly, Trust: f.Trust}
 		err = ignoring(beat.Write(ctx), orchestrator.ErrConflict)
 	}
 	services, censusErr := f.knownServices(ctx)

@@ -13,6 +13,9 @@ type StackScope struct {
 	Roles, UserPools                     []string
 }
 
+// StackRolePath is the IAM path of the function's role.
+const StackRolePath = "/cutover-stack/"
+
 // foreignWrites is what the removal of a group that cutover did not create takes.
 const foreignWrites = "CompleteLifecycleAction DeleteAutoScalingGroup DeleteLifecycleHook DeleteWarmPool DetachTrafficSources " +
 	"ResumeProcesses SetInstanceProtection SuspendProcesses UpdateAutoScalingGroup"
@@ -41,7 +44,9 @@ func ForStack(stack StackScope) Policy {
 	}
 	serviceLinked := "arn:*:iam::" + stack.Account + ":role/aws-service-role/autoscaling.amazonaws.com/*"
 	policy.Statement = append(statements, Statement{"PassServiceLinkedRole", "Allow", []string{"iam:PassRole"}, []string{serviceLinked},
-		Condition{"StringEquals": {"iam:PassedToService": {"autoscaling.amazonaws.com"}}}})
+		Condition{"StringEquals": {"iam:PassedToService": {"autoscaling.amazonaws.com"}}}},
+		// Each of these says itself, in its trust policy, which stacks may.
+		Statement{"RunFleetsInOtherStacks", "Allow", []string{"sts:AssumeRole"}, []string{"arn:*:iam::*:role" + StackRolePath + "*"}, nil})
 	return policy
 }
 

@@ -30,6 +30,9 @@ func TestTheTemplateHasThePolicyThatTheScenariosRunUnder(t *testing.T) {
 	if !found {
 		t.Fatal("the template has lost the comment that starts the policy, or its Outputs")
 	}
+	if !strings.Contains(before, "Path: "+StackRolePath+"\n") {
+		t.Errorf("the function's role must have the path %s, or no other stack may assume it", StackRolePath)
+	}
 	want := asTemplate(ForStack(StackScope{
 		Region: "${AWS::Region}", Account: "${AWS::AccountId}", Table: "${TableName}",
 		Roles: []string{"!Ref PassableRoles"}, UserPools: []string{userPools},
@@ -66,7 +69,7 @@ func asTemplate(policy Policy) string {
 		} else {
 			line("  Resource:")
 			for _, resource := range statement.Resource {
-				if strings.Contains(resource, "${") {
+				if strings.HasPrefix(resource, "arn:") {
 					line("    - !Sub %s", strings.Replace(resource, "arn:*:", "arn:${AWS::Partition}:", 1))
 				} else {
 					line("    - %q", resource)

@@ -105,6 +105,8 @@ func (w *World) authorizeQuery(service, name string, in *node) *fault {
 	action, resource, keys := service+":"+name, "*", map[string]string{}
 	var also *fault
 	switch {
+	case name == "AssumeRole":
+		resource = in.str("RoleArn")
 	case service == "sts":
 		return nil
 	case service == "sns":

@@ -11,12 +11,34 @@ import (
 // time, and time moves only while all of them sleep, so a run is repeatable.
 type Scheduler struct {
 	world     *World
+	others    []*World
 	processes []*Process
 	running   *Process
 }
 
 // NewScheduler returns a scheduler with no processes.
 func NewScheduler(w *World) *Scheduler { return &Scheduler{world: w} }
+
+// Add keeps another world, of the same instant, in step with the first.
+func (s *Scheduler) Add(w *World) { s.others = append(s.others, w) }
+
+// step is World.step for the world whose next thing is the soonest.
+func (s *Scheduler) step(limit time.Time) bool {
+	if len(s.others) == 0 {
+		return s.world.step(limit)
+	}
+	worlds := append([]*World{s.world}, s.others...)
+	first := slices.MinFunc(worlds, func(a, b *World) int { return a.agenda[0].at.Compare(b.agenda[0].at) })
+	if at := first.agenda[0].at; at.Before(limit) {
+		limit = at
+	}
+	for _, w := range worlds {
+		if limit.After(w.now) {
+			w.now = limit
+		}
+	}
+	return first.step(limit)
+}
 
 // Process is a running function's clock. What it starts shares it.
 type Process struct {
@@ -66,7 +88,7 @@ func (p *Process) Go(f func()) func() {
 func (s *Scheduler) Run(watch func(*World)) {
 	for len(s.processes) > 0 {
 		next := slices.MinFunc(s.processes, func(a, b *Process) int { return a.wake.Compare(b.wake) })
-		if s.world.step(next.wake) {
+		if s.step(next.wake) {
 			if watch != nil {
 				watch(s.world)
 			}

@@ -26,6 +26,14 @@ type Heartbeat struct {
 	Seen         time.Time `json:"seen"`
 	StateMachine string    `json:"state_machine"`
 	ReportOnly   bool      `json:"report_only,omitempty"`
+	Trust
+}
+
+// Trust is how the stack of one account and region comes to release in another's.
+type Trust struct {
+	// Role is the function's, and Trusted are those of the other stacks that may assume it.
+	Role    string   `json:"role,omitempty"`
+	Trusted []string `json:"trusted,omitempty"`
 }
 
 // silentFor is how long the stack may miss its sweeps and still count as installed.
@@ -53,14 +61,14 @@ type Link struct {
 	StateMachine string
 	Ledger       *ledger.Ledger
 
-	states *sfn.Client
-	table  string
-	now    func() time.Time
+	states        *sfn.Client
+	table, region string
+	now           func() time.Time
 }
 
 // NewLink makes no call. A nil clock is the system's.
 func NewLink(config aws.Config, table string, clock orchestrator.Clock) *Link {
-	link := &Link{Ledger: ledger.New(config, table), states: sfn.NewFromConfig(awscall.Configure(config)), table: table, now: time.Now}
+	link := &Link{Ledger: ledger.New(config, table), states: sfn.NewFromConfig(awscall.Configure(config)), table: table, region: config.Region, now: time.Now}
 	if clock != nil {
 		link.now = clock.Now
 	}
@@ -80,21 +88,32 @@ func (l *Link) Installed(ctx context.Context) (bool, error) {
 
 // Check refuses if the stack is not installed.
 func (l *Link) Check(ctx context.Context) error {
+	_, err := l.Trust(ctx)
+	return err
+}
+
+// Trust is the stack's as of its last sweep. It refuses as Check does.
+func (l *Link) Trust(ctx context.Context) (Trust, error) {
 	beat, err := l.Heartbeat(ctx)
 	switch {
 	case err != nil:
-		return err
+		return Trust{}, err
 	case beat.Value.Seen.IsZero():
-		return orchestrator.Refuse("--detach needs the stack, and table %s in this region has no sign of one. Nothing was changed.\n"+
+		return Trust{}, orchestrator.Refuse("--detach needs the stack, and table %s in %s has no sign of one. Nothing was changed.\n"+
 			"To install it, run this in a clone of cutover, and wait a minute for its first sweep (docs/stack.md has more):\n"+
-			"  sam build && sam deploy --stack-name cutover --resolve-s3 --capabilities CAPABILITY_IAM \\\n"+
+			"  sam build && %s \\\n"+
 			"    --parameter-overrides PassableRoles=ROLE_ARN,... TableName=%[1]s TableExists=true\n"+
-			"Leave TableExists out if no release has made the table yet.", l.table)
+			"Leave TableExists out if no release has made the table yet.", l.table, l.region, DeployCommand(l.region))
 	case l.now().Sub(beat.Value.Seen) >= silentFor:
-		return orchestrator.Refuse("--detach needs the stack, whose last sweep of table %s was %s ago. Nothing was changed.\n"+
-			"Look at its function's log, or install it again with: sam build && sam deploy", l.table, l.now().Sub(beat.Value.Seen).Round(time.Minute))
+		return Trust{}, orchestrator.Refuse("--detach needs the stack, whose last sweep of table %s in %s was %s ago. Nothing was changed.\n"+
+			"Look at its function's log, or install it again with: sam build && sam deploy", l.table, l.region, l.now().Sub(beat.Value.Seen).Round(time.Minute))
 	}
-	return nil
+	return beat.Value.Trust, nil
+}
+
+// DeployCommand installs or updates the stack, but for its parameters.
+func DeployCommand(region string) string {
+	return "sam deploy --stack-name cutover --region " + region + " --resolve-s3 --capabilities CAPABILITY_IAM"
 }
 
 // Start has the state machine advance the service's release.
