@@ -44,8 +44,6 @@ type Mix struct {
 	OverridesImage bool
 	// SpotPercent is the share of Spot above the OnDemandBase.
 	OnDemandBase, SpotPercent int
-	// Unit is "", "vcpu" or "memory-mib".
-	Unit string
 }
 
 // WeightedType is an instance type, and the units that one instance provides.
@@ -98,8 +96,8 @@ const (
 
 // Instance is a member of a group.
 type Instance struct {
-	ID, Zone  string
-	Lifecycle string
+	ID, Zone, Type string
+	Lifecycle      string
 	// Healthy is Auto Scaling's opinion, not the load balancer's.
 	Healthy   bool
 	Protected bool

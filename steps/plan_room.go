@@ -28,12 +28,14 @@ func (p *planner) roomNeeded() room.Need {
 	}
 	if subnets := union(w.Subnets, w.Fallback.Subnets); len(subnets) > 0 {
 		claim := room.Claim{Resource: room.Resource{Kind: room.Addresses, ID: strings.Join(subnets, ",")}, Least: w.Needed, Most: w.Needed + pooled}
-		for _, t := range p.mix().Types {
+		types, guessed := p.likelyTypes()
+		for _, t := range types {
 			claim.Least = min(claim.Least, instancesFor(w.Needed, t))
 		}
-		if mix := p.mix(); len(mix.Types) > 0 {
-			claim.Most = instancesFor(w.Needed, slices.MinFunc(mix.Types, func(a, b cloud.WeightedType) int { return a.Units - b.Units })) + pooled
-		} else {
+		if len(types) > 0 {
+			claim.Most = instancesFor(w.Needed, slices.MinFunc(types, func(a, b cloud.WeightedType) int { return a.Units - b.Units })) + pooled
+		}
+		if guessed || len(types) == 0 {
 			claim.Least = 1 // its types, and so its units, are not known
 		}
 		need.Claims = append(need.Claims, claim)
@@ -51,7 +53,8 @@ func (p *planner) roomNeeded() room.Need {
 
 // vcpuClaims has one claim for each quota that green may draw on.
 func (p *planner) vcpuClaims(units, withPool int, spot bool) (claims []room.Claim) {
-	for _, t := range p.mix().Types {
+	types, guessed := p.likelyTypes()
+	for _, t := range types {
 		quota, vcpus := p.cloud.Inventory.Quota(t.Name, spot), p.facts.types[t.Name].VCPUs
 		if quota.Code == "" || withPool*vcpus == 0 {
 			continue
@@ -66,8 +69,8 @@ func (p *planner) vcpuClaims(units, withPool int, spot bool) (claims []room.Clai
 			claims = append(claims, claim)
 		}
 	}
-	for i := 0; len(claims) > 1 && i < len(claims); i++ {
-		claims[i].Least = 0 // it may do without any one of them
+	for i := 0; (guessed || len(claims) > 1) && i < len(claims); i++ {
+		claims[i].Least = 0 // it may do without any one of them, and nothing is refused on a guess
 	}
 	return claims
 }

@@ -29,6 +29,19 @@ func (p *planner) mix() cloud.Mix {
 	return mix
 }
 
+// likelyTypes is what green's room is counted with. Where attributes choose, that is a guess: the types that blue runs now.
+func (p *planner) likelyTypes() (types []cloud.WeightedType, guessed bool) {
+	if mix := p.mix(); !mix.ByAttributes || p.blue == nil {
+		return mix.Types, false
+	}
+	for _, instance := range p.blue.Instances {
+		if t := (cloud.WeightedType{Name: instance.Type, Units: instance.Units}); t.Name != "" && !slices.Contains(types, t) {
+			types = append(types, t)
+		}
+	}
+	return types, true
+}
+
 func typeNames(types []cloud.WeightedType) []string {
 	var names []string
 	for _, t := range types {
@@ -53,13 +66,18 @@ func (p *planner) launchChecks() []check {
 		}
 		return err
 	}}}
-	own := typeNames(p.mix().Types)
+	likely, guessed := p.likelyTypes()
+	own, byAttributes := typeNames(likely), p.mix().ByAttributes
+	switch {
+	case p.source.Ref.ID == "":
+	case byAttributes && len(own) > 0:
+		p.warn("the instance types are chosen by attributes, so their zones and a dry run were not checked, and the vCPUs are counted as for blue's %s", some(own))
+	case byAttributes:
+		p.warn("the instance types are chosen by attributes, so their zones, the vCPU quota and a dry run were not checked")
+	case len(own) == 0:
+		p.refuse("launch template %s:%s names no instance type: give it one", p.source.Name, p.source.Ref.Version)
+	}
 	if len(own) == 0 {
-		if p.source.Ref.ID != "" && !p.mix().ByAttributes {
-			p.refuse("launch template %s:%s names no instance type: give it one", p.source.Name, p.source.Ref.Version)
-		} else if p.source.Ref.ID != "" {
-			p.warn("the instance types are chosen by attributes, so their zones, the vCPU quota and a dry run were not checked")
-		}
 		return checks
 	}
 	types := union(own, p.spec.FallbackTypes)
@@ -70,14 +88,17 @@ func (p *planner) launchChecks() []check {
 			}
 			return err
 		}},
-		check{"the offering of the instance type", func(ctx context.Context) (err error) {
-			f.offerings, err = inventory.Offerings(ctx, types)
-			return err
-		}},
 		check{"the use of the vCPU quota", func(ctx context.Context) (err error) {
 			f.inUse, err = inventory.VCPUsInUse(ctx)
 			return err
 		}})
+	if guessed {
+		return append(checks, p.quotaChecks(own)...)
+	}
+	checks = append(checks, check{"the offering of the instance type", func(ctx context.Context) (err error) {
+		f.offerings, err = inventory.Offerings(ctx, types)
+		return err
+	}})
 	if p.source.Ref.ID != "" {
 		launch := cloud.Launch{Template: p.source.Ref, Image: p.spec.AMI, Type: own[0], Subnet: cmp.Or(p.work.Subnets...)}
 		checks = append(checks, check{"a dry run of the launch", func(ctx context.Context) error {
@@ -172,7 +193,9 @@ func (p *planner) judgeRoom() {
 		pooled = p.blue.Pooled
 	}
 	for _, spot := range []bool{false, true} {
-		if lack := p.lackOfVCPUs(p.demand(p.work.Needed)[spot], spot); lack != "" {
+		if lack := p.lackOfVCPUs(p.demand(p.work.Needed)[spot], spot); lack != "" && mix.ByAttributes {
+			p.warn("blue and green may not fit side by side: with blue's types, %s", lack)
+		} else if lack != "" {
 			p.refuse("blue and green do not fit side by side: %s", lack)
 		} else if lack := p.lackOfVCPUs(p.demand(p.work.Needed + pooled)[spot], spot); lack != "" && !spot {
 			p.warn("green's warm pool may not fill until blue is gone: with it, %s", lack)
@@ -201,7 +224,8 @@ func instancesFor(units int, t cloud.WeightedType) int { return (units + t.Units
 // lackOfVCPUs is "" if any of the types fits, or may.
 func (p *planner) lackOfVCPUs(units int, spot bool) (lack string) {
 	f := &p.facts
-	for _, t := range p.mix().Types {
+	types, _ := p.likelyTypes()
+	for _, t := range types {
 		quota := p.cloud.Inventory.Quota(t.Name, spot)
 		limit, need := f.limits[quota], instancesFor(units, t)*f.types[t.Name].VCPUs
 		if limit == nil || *limit < 0 || f.inUse == nil || need == 0 || f.inUse[quota]+need <= *limit {

@@ -57,9 +57,6 @@ func plainGroup(described types.AutoScalingGroup) cloud.Group {
 	if policy := g.MixedInstancesPolicy; policy != nil && policy.LaunchTemplate != nil {
 		group.Template, group.Mix = plainTemplateRef(policy.LaunchTemplate.LaunchTemplateSpecification), plainMix(policy)
 	}
-	if unit := aws.ToString(g.DesiredCapacityType); unit != "units" {
-		group.Mix.Unit = unit
-	}
 	if spread := g.AvailabilityZoneDistribution; spread != nil {
 		group.BalancedOnly = spread.CapacityDistributionStrategy == types.CapacityDistributionStrategyBalancedOnly
 	}
@@ -117,6 +114,7 @@ func plainInstance(i types.Instance) cloud.Instance {
 		Healthy:   strings.EqualFold(aws.ToString(i.HealthStatus), "Healthy"),
 		Protected: aws.ToBool(i.ProtectedFromScaleIn),
 		Units:     units(i.WeightedCapacity),
+		Type:      aws.ToString(i.InstanceType),
 		Zone:      aws.ToString(i.AvailabilityZone),
 		Template:  plainTemplateRef(i.LaunchTemplate),
 	}

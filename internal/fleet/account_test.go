@@ -31,6 +31,7 @@ type shape struct {
 	greens                         int
 	launch, boot, drain, terminate time.Duration
 	interval, bake, latency        time.Duration
+	settings                       map[string]string
 }
 
 func quick(services int) shape {
@@ -89,7 +90,7 @@ func newAccount(tb testing.TB, s shape) *account {
 			MinHealthy: 1, Rate: 1, Lasting: 2 * time.Second, Balancer: host, NoRule: true,
 		})
 		w.AddRule(tg, sim.RuleOptions{Port: 80, Priority: i % servicesToBalancer * 10, Rate: 1}, []sim.Weight{{TargetGroup: tg, Weight: 1}})
-		w.AddGroup(&sim.Group{Name: name(i) + "-old", Min: 1, Desired: s.instances, Max: 2 * s.instances, Template: template, Version: "1"}, nil, tg)
+		w.AddGroup(&sim.Group{Name: name(i) + "-old", Min: 1, Desired: s.instances, Max: 2 * s.instances, Template: template, Version: "1"}, s.settings, tg)
 	}
 	policy, _ := json.Marshal(permit.For(permit.Scope{Table: "cutover", Needs: orchestrator.Needs{Features: permit.Features, Roles: []string{"*"}, HandedOver: []string{"*"}}}))
 	if err := w.Enforce(policy); err != nil {

@@ -122,6 +122,18 @@ func TestOnlyWhatFitsIsAdmitted(t *testing.T) {
 	}
 }
 
+func TestTypesChosenByAttributesAreCountedAsBlues(t *testing.T) {
+	s := quick(5)
+	s.greens = 2
+	const wanted = "MixedInstancesPolicy.LaunchTemplate.Overrides.member.1.InstanceRequirements."
+	s.settings = map[string]string{wanted + "VCpuCount.Min": "2", wanted + "MemoryMiB.Min": "512"}
+	a := newAccount(t, s)
+	a.deploy(a.request()).ended("live live live live live")
+	if a.holds(); a.mostGreens != 2 {
+		t.Errorf("%d greens ran at once, with quota for 2", a.mostGreens)
+	}
+}
+
 func TestAGroupThatHasGrownSincePreflightQueuesAgain(t *testing.T) {
 	s := quick(4)
 	s.greens = 3

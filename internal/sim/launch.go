@@ -2,6 +2,7 @@ package sim
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -42,10 +43,30 @@ func (w *World) places(g *Group) []place {
 	var places []place
 	for _, subnet := range subnets {
 		for _, override := range overrides {
-			places = append(places, place{subnet, override.str("InstanceType"), override.number("WeightedCapacity", 1), spot})
+			if wanted := override.get("InstanceRequirements"); wanted != nil {
+				places = append(places, w.placeByAttributes(g, wanted, place{subnet: subnet, units: 1, spot: spot}))
+			} else {
+				places = append(places, place{subnet, override.str("InstanceType"), override.number("WeightedCapacity", 1), spot})
+			}
 		}
 	}
 	return places
+}
+
+// placeByAttributes takes the first type, by name, that the zone offers, has enough vCPUs and runs the image.
+func (w *World) placeByAttributes(g *Group, wanted *node, at place) place {
+	image := w.Images[w.LaunchesImage(g)]
+	for _, name := range slices.Sorted(maps.Keys(w.Types)) {
+		kind := w.Types[name]
+		offered := strings.Contains(kind.Zones, strings.TrimPrefix(at.subnet.Zone, Region))
+		if offered && kind.VCPUs >= wanted.get("VCpuCount").number("Min", 0) && (image == nil || image.Architecture == kind.Architecture) {
+			if at.instanceType = name; g.settings.str("DesiredCapacityType") == "vcpu" {
+				at.units = kind.VCPUs
+			}
+			break
+		}
+	}
+	return at
 }
 
 // newInstance resolves the version and the image now, as each launch does.

@@ -25,7 +25,6 @@ type groupValues struct {
 	Region  string   `json:"region"`
 	Min     int      `json:"min_size"`
 	Desired int      `json:"desired_capacity"`
-	Unit    string   `json:"desired_capacity_type"`
 	Subnets []string `json:"vpc_zone_identifier"`
 
 	TargetGroups []string                      `json:"target_group_arns"`
@@ -134,9 +133,6 @@ func (v groupValues) targetGroups() []string {
 
 func (v groupValues) mix() cloud.Mix {
 	var mix cloud.Mix
-	if v.Unit != "units" {
-		mix.Unit = v.Unit
-	}
 	for _, override := range first(first(v.Mixed).Template).Override {
 		units, _ := strconv.Atoi(override.Weight) // empty without weights
 		if mix.ByAttributes = override.Type == ""; mix.ByAttributes {
