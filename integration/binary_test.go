@@ -126,7 +126,7 @@ func need(t *testing.T, program string) string {
 	t.Helper()
 	path, err := exec.LookPath(program)
 	if err != nil && os.Getenv("CI") == "" {
-		t.Skipf("%s is not on PATH: `make tools` installs it", program)
+		t.Skipf("%s is not on PATH: docs/testing.md says where it comes from", program)
 	}
 	if err != nil {
 		t.Fatal(err)

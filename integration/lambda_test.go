@@ -51,13 +51,18 @@ var buildBootstrap = sync.OnceValues(func() ([]byte, error) {
 	return exec.Command("go", "build", "-o", filepath.Join(filepath.Dir(binary), "bootstrap"), "../lambda").CombinedOutput()
 })
 
-func (a account) startLambda(t *testing.T, env ...string) *emulator {
-	program := need(t, "aws-lambda-rie")
+// native is the command of a bootstrap that was built for this machine.
+func native(t *testing.T) []string {
 	if out, err := buildBootstrap(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
+	return []string{filepath.Join(filepath.Dir(binary), "bootstrap")}
+}
+
+func (a account) startLambda(t *testing.T, bootstrap []string, env ...string) *emulator {
+	program := need(t, "aws-lambda-rie")
 	e := &emulator{address: freeAddress(t), log: filepath.Join(t.TempDir(), "log")}
-	cmd := a.command(t, program, "--runtime-interface-emulator-address", e.address, "--runtime-api-address", freeAddress(t), filepath.Join(filepath.Dir(binary), "bootstrap"))
+	cmd := a.command(t, program, append([]string{"--runtime-interface-emulator-address", e.address, "--runtime-api-address", freeAddress(t)}, bootstrap...)...)
 	cmd.Env = append(cmd.Env, env...)
 	// Told to stop, it ends the function too.
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(os.Interrupt) }, 10*time.Second
@@ -119,14 +124,14 @@ func (e *emulator) awaits(t *testing.T, text string) {
 }
 
 // withStack is a sandbox that sends its events to the emulator, and has had its first sweep.
-func withStack(t *testing.T, lines string, env ...string) (account, *sandbox.Account, *emulator) {
+func withStack(t *testing.T, bootstrap []string, lines string, env ...string) (account, *sandbox.Account, *emulator) {
 	simulated, err := sandbox.New(lines)
 	if err != nil {
 		t.Fatal(err)
 	}
 	server := httptest.NewServer(simulated)
 	t.Cleanup(server.Close)
-	lambda := account(server.URL).startLambda(t, append([]string{"CUTOVER_STATE_MACHINE=" + sim.StateMachine}, env...)...)
+	lambda := account(server.URL).startLambda(t, bootstrap, append([]string{"CUTOVER_STATE_MACHINE=" + sim.StateMachine}, env...)...)
 	swept := make(chan struct{})
 	once := sync.OnceFunc(func() { close(swept) })
 	simulated.Host(t.Context(), func(ctx context.Context, payload []byte) ([]byte, error) {
@@ -141,7 +146,7 @@ func withStack(t *testing.T, lines string, env ...string) (account, *sandbox.Acc
 
 func TestTheLambdaAloneRemovesABrokenGreen(t *testing.T) {
 	t.Parallel()
-	aws, _, lambda := withStack(t, "")
+	aws, _, lambda := withStack(t, native(t), "")
 	p := aws.start(t, deployBroken)
 	p.readUntil("created web-v002")
 	p.signal(os.Kill)
@@ -155,7 +160,7 @@ func TestTheLambdaAloneRemovesABrokenGreen(t *testing.T) {
 func TestTheLambdaRemovesABrokenGroupOfAFamily(t *testing.T) {
 	t.Parallel()
 	const family = " --target-groups api --capacity 1:1:1 --tag cutover:family=api;cutover:health-timeout=10s\n"
-	_, simulated, lambda := withStack(t, "template api ami-old ami-broken\ntarget-group api --interval 2s --drain 5s --rate 20\n"+
+	_, simulated, lambda := withStack(t, native(t), "template api ami-old ami-broken\ntarget-group api --interval 2s --drain 5s --rate 20\n"+
 		"group api-1 --template api:1"+family+"create-group api-2 --template api:2"+family)
 	lambda.awaits(t, "never seen healthy")
 	eventually(t, "api-2 is gone", func() bool {

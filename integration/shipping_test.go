@@ -4,15 +4,18 @@ package integration
 
 import (
 	"archive/zip"
-	"bytes"
-	"debug/elf"
 	"io/fs"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/cutover/cutover/internal/sim"
+	"github.com/cutover/cutover/internal/stack"
 )
 
 // offline runs a Go command with this machine's caches, and lets it fetch nothing.
@@ -57,19 +60,27 @@ func TestTheArchiveInstalls(t *testing.T) {
 	playsTheDemo(t, filepath.Join(dir, "cutover"), "cutover ")
 }
 
-func TestTheLambdasZipHasAnArmBootstrap(t *testing.T) {
+func TestTheLambdasZipRunsOnArm(t *testing.T) {
 	zipped, err := zip.OpenReader(archive(t, "cutover-lambda_*_arm64.zip"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer func() { _ = zipped.Close() }()
-	data, _ := fs.ReadFile(zipped, "bootstrap")
-	program, err := elf.NewFile(bytes.NewReader(data))
-	if err != nil {
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, zipped); err != nil {
 		t.Fatal(err)
 	}
-	if info, _ := fs.Stat(zipped, "bootstrap"); program.Machine != elf.EM_AARCH64 || info.Mode()&0o001 == 0 {
-		t.Errorf("it is for %s, with mode %s", program.Machine, info.Mode())
+	if info, _ := fs.Stat(zipped, "bootstrap"); info.Mode()&0o001 == 0 {
+		t.Errorf("Lambda's user may not run it, with mode %s", info.Mode())
+	}
+	aws, simulated, lambda := withStack(t, []string{need(t, "qemu-aarch64"), filepath.Join(dir, "bootstrap")},
+		"template old ami-old\ngroup old --template old --capacity 0:0:1 --tag cutover:retired=true\n", "CUTOVER_ROLE=own", "CUTOVER_TRUSTED_STACKS=first second")
+	lambda.awaits(t, "deleted old")
+	eventually(t, "the retired group is gone", func() bool { return t.Failed() || len(simulated.Counts().Groups) == 1 })
+	config := sim.Config(http.DefaultClient.Do)
+	config.BaseEndpoint = new(string(aws))
+	if trust, err := stack.NewLink(config, "cutover", nil).Trust(t.Context()); err != nil || trust.Role != "own" || !slices.Equal(trust.Trusted, []string{"first", "second"}) {
+		t.Errorf("its sweep has left %+v, %v", trust, err)
 	}
 }
 

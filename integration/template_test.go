@@ -140,7 +140,7 @@ func TestTheTemplatesStateMachineRunsDetachedReleases(t *testing.T) {
 	server := httptest.NewServer(states)
 	t.Cleanup(server.Close)
 	toMoto := "AWS_ENDPOINT_URL_SFN=" + server.URL
-	aws, _, lambda := withStack(t, "", toMoto)
+	aws, _, lambda := withStack(t, native(t), "", toMoto)
 	states.lambda.Store(lambda)
 	for _, release := range []struct {
 		line, left string
