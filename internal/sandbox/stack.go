@@ -6,7 +6,9 @@ import (
 	"time"
 
 	"github.com/cutover/cutover/internal/function"
+	"github.com/cutover/cutover/internal/permit"
 	"github.com/cutover/cutover/internal/sim"
+	"github.com/cutover/cutover/internal/stack"
 	"github.com/cutover/cutover/internal/stackhost"
 	"github.com/cutover/cutover/orchestrator"
 )
@@ -18,7 +20,9 @@ func (a *Account) InstallStack(ctx context.Context, onEvent func(orchestrator.Ev
 		a.Counts()
 		return a.world.Answer(r)
 	})
-	f := function.New(config, function.Options{Table: "cutover", StateMachine: sim.StateMachine, OnEvent: onEvent})
+	// The account answers for every region, so its stack is the other regions' too.
+	const role = "arn:aws:iam::" + sim.Account + ":role" + permit.StackRolePath + "sandbox"
+	f := function.New(config, function.Options{Table: "cutover", StateMachine: sim.StateMachine, Trust: stack.Trust{Role: role, Trusted: []string{role}}, OnEvent: onEvent})
 	a.Host(ctx, f.Invoke)
 }
 
