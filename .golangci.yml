@@ -18,10 +18,11 @@ linters:
             - github.com/cutover/cutover/internal/deploy/timeline
             - github.com/cutover/cutover/internal/outbox
             - github.com/cutover/cutover/internal/retry
+            - github.com/cutover/cutover/metric
         standard-library-only:
-          files: ["**/cloud/*.go", "**/internal/{outbox,retry}/*.go", "!$test"]
+          files: ["**/{cloud,metric}/*.go", "**/internal/{outbox,retry}/*.go", "!$test"]
           list-mode: strict
-          allow: [$gostd]
+          allow: [$gostd, github.com/cutover/cutover/metric]
         steps:
           files: ["**/steps/*.go", "**/internal/deploy/**", "!$test"]
           deny:
@@ -103,6 +104,7 @@ linters:
             - github.com/cutover/cutover/internal/controller/entries
             - github.com/cutover/cutover/internal/retry
             - github.com/cutover/cutover/internal/text
+            - github.com/cutover/cutover/metric
             - github.com/cutover/cutover/orchestrator
           deny:
             - { pkg: github.com/cutover/cutover, desc: an adapter knows nothing of its callers }

@@ -4,10 +4,14 @@
 // Any read may show the past. Any write that returns an error other than a
 // permanent one may still have happened. Errors are of type *Error.
 //
-// It imports only the standard library.
+// It imports only the standard library and package metric.
 package cloud
 
-import "context"
+import (
+	"context"
+
+	"github.com/cutover/cutover/metric"
+)
 
 // Cloud gathers the interfaces. It is a struct so that it can gain more
 // without breaking those who implement the present ones.
@@ -38,6 +42,8 @@ type Cloud struct {
 	History History
 	// TerminationHooks may be nil, which leaves an instance that never served to wait in them.
 	TerminationHooks TerminationHooks
+	// Metrics may be nil, which refuses a release that has a gate on one.
+	Metrics metric.Reader
 }
 
 // Groups reads, makes and changes Auto Scaling groups.

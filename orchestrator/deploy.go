@@ -18,6 +18,7 @@ func (e *Engine) Deploy(ctx context.Context, spec Spec) (*Release, error) {
 	}
 	h := e.holder(spec.Service, token())
 	h.Checks = slices.Concat(h.Checks, spec.Checks)
+	h.Metrics = slices.Concat(h.Metrics, spec.Metrics)
 	if err := h.checkDetach(ctx, spec); err != nil {
 		return nil, err
 	}

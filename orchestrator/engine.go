@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cutover/cutover/internal/outbox"
+	"github.com/cutover/cutover/metric"
 )
 
 // Config is what an Engine is made of. Store and Playbook are required.
@@ -32,6 +33,9 @@ type Config struct {
 	// begin. RunCheck runs one; without it, none can pass.
 	Checks   []string
 	RunCheck func(ctx context.Context, check string, subject Subject) error
+	// Metrics are those whose addresses may be sent secrets from the environment,
+	// for a release that this Engine did not begin.
+	Metrics []metric.Definition
 	// Gates are added to each release that this Engine plans.
 	Gates []Gate
 	// Claims is asked before a group is taken over. It defaults to ReadClaims

@@ -6,7 +6,7 @@ const LatestFormat = 2
 
 // formatFor is the oldest format that can hold a release.
 func formatFor(spec Spec, plan Plan) int {
-	if plan.InPlace || spec.Canary != nil || len(spec.GateNames) > 0 {
+	if plan.InPlace || spec.Canary != nil || len(spec.GateNames) > 0 || len(spec.Metrics) > 0 {
 		return LatestFormat
 	}
 	return Format

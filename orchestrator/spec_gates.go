@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/cutover/cutover/metric"
 )
 
 // Gates is what green must pass, beside its health checks.
@@ -20,6 +22,8 @@ type Gates struct {
 	CheckTimeout time.Duration `json:"check_timeout_ns"`
 	// GateNames are those of a program's own Gates, which the Engine fills in.
 	GateNames []string `json:"gate_names,omitempty"`
+	// Metrics are gates on the team's own metrics.
+	Metrics []metric.Definition `json:"metrics,omitempty"`
 	// Compare holds green to blue's error rate and latency. NoEvidence says what
 	// follows when the metrics cannot tell.
 	Compare    bool       `json:"compare,omitempty"`
