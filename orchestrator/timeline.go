@@ -17,6 +17,7 @@ type unsaved struct {
 	release  string
 	looks    []timeline.Look
 	readings timeline.Timeline
+	samples  []timeline.Sample
 }
 
 // mostUnsaved bounds the memory under a long lease.
