@@ -97,7 +97,7 @@ func planRestore(
 	earlier := svc.Earlier.Shift
 	if pair := svc.StoredPair(); len(pair) == 2 {
 		if second, err := account.Cloud.Routing.TargetGroup(ctx, pair[1]); err == nil && second.InUse {
-			s = &state.Shift{Balancer: second.Balancer, Blue: pair[0], Green: pair[1]}
+			s = state.ShiftOf(state.Pair{Balancer: second.Balancer, Blue: pair[0], Green: pair[1]})
 		} else if err != nil && !observe.IsRefusal(err) {
 			return nil, err
 		}
@@ -105,7 +105,7 @@ func planRestore(
 	if earlier != nil {
 		arns = sets.Union(arns, []string{earlier.Blue})
 		if svc.Record.Release.Unfinished() && earlier.Joined && s == nil {
-			s = &state.Shift{Balancer: earlier.Balancer, Blue: earlier.Blue, Green: earlier.Green}
+			s = state.ShiftOf(state.Pair{Balancer: earlier.Balancer, Blue: earlier.Blue, Green: earlier.Green})
 		}
 	}
 	for _, arn := range slices.DeleteFunc(arns, state.IsClassic) {
@@ -114,13 +114,13 @@ func planRestore(
 			return nil, err
 		}
 		if err == nil && made.ARN != "" {
-			s = &state.Shift{
+			s = state.ShiftOf(state.Pair{
 				Balancer:  made.Balancer,
 				Blue:      original,
 				Green:     made.ARN,
 				Make:      made.Name,
 				MakeTried: svc.Record.Lease.Expires.Add(-state.ConsistencyWindow),
-			}
+			})
 		}
 	}
 	if s == nil || s.Balancer == "" {

@@ -117,12 +117,8 @@ func (p *planner) planRecallByWeights(ctx context.Context, balancer string) erro
 			st.Green.Name,
 		)
 	}
-	s := &state.Shift{
-		Balancer: balancer,
-		Blue:     st.Blue.TargetGroups[0],
-		Green:    st.Green.TargetGroups[0],
-		At:       p.Record.Release.Ended,
-	}
+	s := state.ShiftOf(state.Pair{Balancer: balancer, Blue: st.Blue.TargetGroups[0], Green: st.Green.TargetGroups[0]})
+	s.At = p.Record.Release.Ended
 	if p.Earlier.Shift != nil {
 		for _, share := range append(p.Earlier.Shift.Past, 0) {
 			s.Past = append(s.Past, 100-share)

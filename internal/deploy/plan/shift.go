@@ -58,7 +58,8 @@ func (p *planner) planShift(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s := &state.Shift{Balancer: blues.Balancer, Blue: blues.ARN, Green: partner.ARN, Header: p.Spec.TestHeader}
+	s := state.ShiftOf(state.Pair{Balancer: blues.Balancer, Blue: blues.ARN, Green: partner.ARN})
+	s.Header = p.Spec.TestHeader
 	if partner.ARN == "" {
 		s.Make = state.TargetGroupCopyName(blues.Name)
 		s.Green, partner = "new:targetgroup/"+s.Make+"/", blues

@@ -16,13 +16,9 @@ func (st *State) GreenHadTraffic() bool { return st.Shift == nil || !st.Shift.Be
 
 // Shift is the state of a release that moves traffic by weights. Its methods are pure.
 type Shift struct {
-	// Blue and Green are the ARNs of the target groups. Green's is a stand-in
-	// until the one named Make has been made.
-	Balancer  string    `json:"balancer"`
-	Blue      string    `json:"blue"`
-	Green     string    `json:"green"`
-	Make      string    `json:"make,omitempty"`
-	MakeTried time.Time `json:"make_tried,omitzero"`
+	// The first pair's fields stand among the others in a record. Read all of them with Pairs.
+	Pair
+	MorePairs []Pair `json:"more_pairs,omitempty"`
 
 	Routes []Route `json:"routes"`
 	// Others lists the user's rules that forward to green's target group alone.

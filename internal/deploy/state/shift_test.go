@@ -9,7 +9,7 @@ import (
 )
 
 func TestWeightsKeepTheOthersShares(t *testing.T) {
-	random, s := rand.New(rand.NewPCG(1, 1)), &Shift{Blue: "blue", Green: "green"}
+	random, s := rand.New(rand.NewPCG(1, 1)), ShiftOf(Pair{Blue: "blue", Green: "green"})
 	for range 2000 {
 		blue, other, share := 1+random.IntN(999), random.IntN(1000), random.IntN(101)
 		weights := s.WeightsAt(
