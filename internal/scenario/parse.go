@@ -62,6 +62,8 @@ type grammar struct {
 	Load        changeLoad     `cmd:""`
 	Set         changeSetting  `cmd:""`
 
+	Prometheus startPrometheus `cmd:""`
+
 	Cutover struct {
 		Deploy   runDeploy   `cmd:""`
 		Plan     runPlan     `cmd:""`

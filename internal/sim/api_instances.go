@@ -19,12 +19,11 @@ var instanceActions = map[string]queryAction{
 			return len(ids) > 0 && !slices.Contains(ids, i.ID)
 		})
 		found := list("", asked, func(i *Instance) *node {
-			// On loopback, so that a check that is tried in the sandbox goes nowhere else.
 			return member(
 				branch(
 					"instancesSet",
 					member(leaf("instanceId", i.ID), leaf("imageId", i.Image),
-						leaf("privateIpAddress", "127.0.0.1"), leaf("instanceType", i.instanceType),
+						leaf("privateIpAddress", w.address(i)), leaf("instanceType", i.instanceType),
 						when(i.spot, leaf("instanceLifecycle", "spot"))),
 				),
 			)

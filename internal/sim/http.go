@@ -88,6 +88,9 @@ func (c Call) Writes() bool {
 
 // CallOf reads a request's action from its headers or body.
 func CallOf(r *http.Request, body []byte) Call {
+	if isForPrometheus(r) {
+		return Call{Action: QueryMetrics}
+	}
 	if service, action, isJSON := strings.Cut(r.Header.Get("X-Amz-Target"), "."); isJSON {
 		return Call{Action: action, Store: strings.HasPrefix(service, "DynamoDB")}
 	}
@@ -123,6 +126,11 @@ func (w *World) serve(r *http.Request, body []byte, header http.Header) (int, []
 	}
 	w.mu.Lock()
 	w.caller = r.Header.Get(CallerHeader)
+	if isForPrometheus(r) {
+		defer w.mu.Unlock()
+		defer func() { w.caller = "" }()
+		return w.servePrometheus(r, body, header)
+	}
 	serve, contentType := w.serveQuery, "text/xml"
 	call := CallOf(r, body)
 	switch {

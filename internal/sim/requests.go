@@ -116,13 +116,17 @@ func (w *World) send(b *balancer, tg *TargetGroup, reachable []*Instance) {
 		w.Requests.Overloaded++
 		tg.Overloaded++
 		part.errors++
+		w.countAnswer(instance, true, 0)
 	default:
-		if luck < image.Resets+image.Errors {
+		failed := luck < image.Resets+image.Errors
+		if failed {
 			w.Requests.Errors++
 			part.errors++
 		}
 		part.answers++
-		part.seconds += image.Latency.Seconds() * math.Exp(w.traffic.NormFloat64()/2)
+		seconds := image.Latency.Seconds() * math.Exp(w.traffic.NormFloat64()/2)
+		part.seconds += seconds
+		w.countAnswer(instance, failed, seconds)
 		instance.inFlight = append(instance.inFlight, w.now.Add(tg.Lasting))
 	}
 }

@@ -88,6 +88,8 @@ type World struct {
 	consoles   map[string]*Instance
 	buckets    map[string]*bucket
 	past       map[string][]pastView
+	// prometheus is nil until it is started.
+	prometheus *prometheus
 }
 
 // New returns an empty account at the given time.
@@ -228,6 +230,7 @@ func (w *World) everySecond() {
 		w.reconcile(g)
 	}
 	w.sendRequests()
+	w.scrapeDue()
 	w.tell(Happening{Kind: SecondPassed})
 }
 
