@@ -16,6 +16,7 @@ import (
 
 	"github.com/cutover/cutover/internal/app"
 	"github.com/cutover/cutover/internal/deploy/probe"
+	"github.com/cutover/cutover/metric"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -89,6 +90,9 @@ type Options struct {
 	Checks []string
 	// RunCheck replaces the running of a check as a shell command or an HTTP request.
 	RunCheck func(ctx context.Context, check string, subject orchestrator.Subject) error
+	// Metrics are those whose addresses the Client may send secrets from the environment to,
+	// for a saved plan or a release that it did not begin. Deploy also trusts those of its Spec.
+	Metrics []metric.Definition
 	// Gates are the program's own. Each release must pass them in every bake, beside those of its Spec.
 	Gates []Gate
 	// Receivers are told how each release goes, beside its Spec's Topics.
@@ -112,6 +116,7 @@ func New(config aws.Config, options Options) *Client {
 	return account.Engine(orchestrator.Config{
 		Detach:    options.Detach,
 		Checks:    options.Checks,
+		Metrics:   options.Metrics,
 		Gates:     options.Gates,
 		RunCheck:  options.RunCheck,
 		OnEvent:   options.OnEvent,

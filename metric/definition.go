@@ -34,6 +34,8 @@ type Definition struct {
 
 	// ReportOnly shows what was found, and never holds up or fails a release.
 	ReportOnly bool `json:"report_only,omitempty"`
+
+	stored bool
 }
 
 // Counts reports whether the definition feeds the comparison with blue, rather than holding a value to a limit.

@@ -64,6 +64,10 @@ func (r *Record) HoldsLive() bool {
 
 // plan is Playbook.Plan, held to the other services' claims.
 func (h *holder) plan(ctx context.Context, record *Record, spec Spec) (*Draft, error) {
+	spec, err := h.vouchForMetrics(spec)
+	if err != nil {
+		return nil, err
+	}
 	draft, err := h.Playbook.Plan(ctx, record, spec, h.Clock)
 	if err != nil {
 		return nil, err

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 	"strings"
+
+	"github.com/cutover/cutover/metric"
 )
 
 // Deploy releases spec and returns when the release has reached an ending.
@@ -18,7 +20,7 @@ func (e *Engine) Deploy(ctx context.Context, spec Spec) (*Release, error) {
 	}
 	h := e.holder(spec.Service, token())
 	h.Checks = slices.Concat(h.Checks, spec.Checks)
-	h.Metrics = slices.Concat(h.Metrics, spec.Metrics)
+	h.Metrics = slices.Concat(h.Metrics, metric.OnlyGiven(spec.Metrics))
 	if err := h.checkDetach(ctx, spec); err != nil {
 		return nil, err
 	}

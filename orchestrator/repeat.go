@@ -42,11 +42,12 @@ func (s Spec) beyond(earlier Spec) []string {
 	return flagsWhere([]flagTest{
 		{"--alarm", !containsAll(earlier.Alarms, s.Alarms)},
 		{"--check", !containsAll(earlier.CheckIDs, s.CheckIDs)},
+		{"--metric", !earlier.hasMetrics(s.Metrics)},
 		{"gates", !containsAll(earlier.GateNames, s.GateNames)},
 		{"--canary", asksOther(s.Canary, earlier.Canary)},
 		{"--surge", asksOther(s.Surge, cmp.Or(earlier.Surge, &wholeSurge))},
 		{"--compare", s.Compare && !earlier.Compare},
-		{"--no-evidence", earlier.Compare && changed(s.NoEvidence, usual.NoEvidence, earlier.NoEvidence)},
+		{"--no-evidence", earlier.needsEvidence() && changed(s.NoEvidence, usual.NoEvidence, earlier.NoEvidence)},
 		{"--bake", s.Bake != usual.Bake && s.Bake > earlier.Bake},
 		{"--pause-at", !containsAll(earlier.PauseAt, s.PauseAt)},
 		{"--shift", len(s.Shift) > 0 && !slices.Equal(s.Shift, earlier.Shift)},
@@ -73,6 +74,9 @@ func (s Spec) overruledBy(earlier Spec) []string {
 		{"--fallback-types", !containsAll(earlier.FallbackTypes, s.FallbackTypes)},
 	})
 }
+
+// needsEvidence reports whether --no-evidence may decide anything.
+func (s Spec) needsEvidence() bool { return s.Compare || len(s.Metrics) > 0 }
 
 type flagTest struct {
 	flag  string

@@ -110,6 +110,7 @@ func (s Spec) checkGates(fault func(string, ...any)) {
 	if slices.ContainsFunc(slices.Concat(s.Alarms, s.Checks), isBlank) {
 		fault("an --alarm or --check is empty, and would guard nothing: give it a value, or leave it out")
 	}
+	s.checkMetrics(fault)
 	for _, share := range s.PauseAt {
 		switch {
 		case share == 0 && s.Canary != nil:

@@ -26,8 +26,12 @@ locals {
   ami = try(nonsensitive(var.ami), var.ami)
 
   # An older cutover ignores a variable that it does not know, and would delete the
-  # group or skip the canary. It refuses a flag that it does not know.
-  newer_flags = concat(local.in_place ? ["--in-place"] : [], var.canary == "" ? [] : ["--canary=${var.canary}"])
+  # group or skip a gate. It refuses a flag that it does not know.
+  newer_flags = concat(
+    local.in_place ? ["--in-place"] : [],
+    var.canary == "" ? [] : ["--canary=${var.canary}"],
+    [for name, keys in var.metrics : "--metric=${jsonencode(merge(keys, { name = name }))}"],
+  )
 
   # A group that Terraform has replaced is released too. Without group there is no such
   # key, since a new key would start a release in every existing state.
@@ -158,6 +162,7 @@ resource "terraform_data" "release" {
 
       CUTOVER_ALARM       = jsonencode(var.alarms)
       CUTOVER_CHECK       = jsonencode(var.checks)
+      CUTOVER_METRIC      = ""
       CUTOVER_COMPARE     = var.compare
       CUTOVER_NO_EVIDENCE = var.no_evidence
       CUTOVER_PAUSE_AT    = join(",", var.pause_at)

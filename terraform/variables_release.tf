@@ -84,6 +84,37 @@ variable "test_header" {
   }
 }
 
+variable "metrics" {
+  description = "Gates on your own metrics, by name. Each has the keys that it would have under metrics: in cutover.yaml."
+  type = map(object({
+    provider       = string
+    url            = optional(string)
+    query          = optional(string)
+    max            = optional(number)
+    min            = optional(number)
+    max_ratio      = optional(number)
+    tolerate       = optional(number)
+    interval       = optional(string)
+    report_only    = optional(bool)
+    requests       = optional(string)
+    errors         = optional(string)
+    instance_label = optional(string)
+    tenant         = optional(string)
+    token_env      = optional(string)
+    username       = optional(string)
+    password_env   = optional(string)
+    sigv4          = optional(bool)
+    secret         = optional(string)
+  }))
+  default  = {}
+  nullable = false
+
+  validation {
+    condition     = length(var.metrics) <= 20 && alltrue([for keys in var.metrics : contains(["prometheus", "datadog", "cloudwatch"], keys.provider)])
+    error_message = "Give up to 20, each with the provider prometheus, datadog or cloudwatch."
+  }
+}
+
 variable "alarms" {
   description = "CloudWatch alarms that must not fire during a bake."
   type        = list(string)

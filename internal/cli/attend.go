@@ -36,7 +36,8 @@ func (s *session) attended(flags goingOn, do func(context.Context, aws.Config, c
 	var service atomic.Value // of the latest event; a fleet has none here, and is not run again
 	service.Store("")
 	options := cutover.Options{
-		Checks: flags.Check, Receivers: receivers, Table: s.Table, Interrupt: interrupt,
+		Checks: flags.Check, Metrics: s.flags.metrics,
+		Receivers: receivers, Table: s.Table, Interrupt: interrupt,
 		OnEvent: func(event cutover.Event) {
 			service.Store(event.Service)
 			s.show(event)

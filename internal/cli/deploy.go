@@ -32,7 +32,7 @@ func (c *deployCommand) run(s *session) error {
 	if err != nil {
 		return err
 	}
-	spec, err := (&command.Deploy{Service: service, Settings: c.Settings}).Spec()
+	spec, err := s.spec(service, c.Settings)
 	if err != nil {
 		return err
 	}

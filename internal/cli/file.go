@@ -10,7 +10,9 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/cutover/cutover/internal/cli/command"
 	"github.com/cutover/cutover/internal/fleet/fleetfile"
+	"github.com/cutover/cutover/metric"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -24,6 +26,8 @@ type fileFlags struct {
 	// file is empty when there is none.
 	file  *fleetfile.File
 	found bool
+	// metrics are those that the file defines.
+	metrics []metric.Definition
 	// service is the one that the command line names, if it names just one.
 	service string
 	// unset holds those flags, with their own defaults.
@@ -64,7 +68,7 @@ func (s *session) readFile(line *kong.Context) error {
 	if s.flags.file, err = fleetfile.Read(file.Name(), file); err != nil {
 		return orchestrator.Refuse("%w\nNothing was changed. To go ahead without the file, give -f %s", err, noFile)
 	}
-	s.flags.found = true
+	s.flags.found, s.flags.metrics = true, s.flags.file.Metrics
 	for _, flag := range line.Flags() {
 		if !slices.ContainsFunc(line.Path, func(p *kong.Path) bool { return p.Flag == flag }) {
 			s.flags.unset[flag] = reflect.ValueOf(flag.Target.Interface())
@@ -72,6 +76,11 @@ func (s *session) readFile(line *kong.Context) error {
 	}
 	s.flags.setFor(s.flags.service)
 	return nil
+}
+
+// spec is the release that the flags ask for, with the file's metrics.
+func (s *session) spec(service string, settings command.Settings) (orchestrator.Spec, error) {
+	return (&command.Deploy{Service: service, Settings: settings}).Spec(s.flags.metrics...)
 }
 
 // fromFile reports whether a flag was left to the file, which will set it next time too.

@@ -78,8 +78,7 @@ func (c *iamCommand) fitToAny(scope *iampolicy.Scope) {
 
 func (c *iamCommand) fitToService(s *session, scope *iampolicy.Scope) error {
 	c.Force = true
-	flags := command.Deploy{Service: c.Service, Settings: c.Settings}
-	spec, err := flags.Spec()
+	spec, err := s.spec(c.Service, c.Settings)
 	if err != nil {
 		return err
 	}

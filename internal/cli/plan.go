@@ -34,7 +34,7 @@ Examples:
 }
 
 func (c *planCommand) propose(s *session, service string, onPlan func(cutover.Event)) (*cutover.Proposal, error) {
-	spec, err := (&command.Deploy{Service: service, Settings: c.Settings}).Spec()
+	spec, err := s.spec(service, c.Settings)
 	if err != nil {
 		return nil, err
 	}

@@ -36,7 +36,7 @@ Examples:
 const rehearsalGC = 400
 
 func (c *rehearseCommand) run(s *session) error {
-	spec, err := c.Spec()
+	spec, err := s.spec(c.Service, c.Settings)
 	if err != nil {
 		return err
 	}

@@ -86,7 +86,7 @@ func (c selection) request(
 				return request, err
 			}
 		}
-		spec, err := (&command.Deploy{Service: name, Settings: *settings}).Spec()
+		spec, err := s.spec(name, *settings)
 		if err != nil {
 			return request, err
 		}

@@ -46,7 +46,7 @@ const withInPlace = "With --in-place:"
 func (c *terraformApplyCommand) releasing(s *session, options terraform.Options) (terraform.Releasing, error) {
 	receivers, err := c.receivers()
 	if err == nil {
-		_, err = (&command.Deploy{Settings: c.Settings}).Spec()
+		_, err = s.spec("", c.Settings)
 	}
 	return terraform.Releasing{
 		Named:     func(region, group string) string { return serviceOf(s.flags.file, region, group) },
@@ -98,7 +98,7 @@ func (c *terraformApplyCommand) request(s *session, options terraform.Options, n
 			}
 		}
 		c.HealthTimeout = c.Patience
-		spec, err := (&command.Deploy{Service: name, Settings: c.Settings}).Spec()
+		spec, err := s.spec(name, c.Settings)
 		if err != nil {
 			return request, err
 		}

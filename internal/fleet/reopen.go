@@ -33,7 +33,8 @@ func (f *Fleet) reopen(ctx context.Context, run *Run, request Request) (bool, er
 		if moved, err := f.templateMoved(ctx, m, asked[m.Name()].LaunchTemplate); moved || err != nil {
 			return false, err
 		}
-		m.Spec.Checks, m.Due, m.FailingSince, m.Doubled = asked[m.Name()].Checks, time.Time{}, time.Time{}, false
+		m.Spec.Checks, m.Spec.Metrics = asked[m.Name()].Checks, asked[m.Name()].Metrics
+		m.Due, m.FailingSince, m.Doubled = time.Time{}, time.Time{}, false
 		neverBegan := m.State == Unfinished && m.Began.IsZero()
 		again := m.State == Skipped || neverBegan // the policy may have changed
 		if m.State.Good() {

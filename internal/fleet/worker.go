@@ -10,6 +10,7 @@ import (
 
 	"github.com/cutover/cutover/internal/aws/headroom"
 	"github.com/cutover/cutover/internal/retry"
+	"github.com/cutover/cutover/metric"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -64,6 +65,7 @@ func (w *worker) engine(config orchestrator.Config) *orchestrator.Engine {
 	site := w.site
 	config.Playbook, config.AbortReason = newPlaybook(w), w.abortReason
 	config.Checks, config.RunCheck = w.member.Spec.Checks, w.fleet.RunCheck
+	config.Metrics = metric.OnlyGiven(w.member.Spec.Metrics)
 	config.Claims = func(ctx context.Context) (orchestrator.Claims, error) {
 		return site.reads.Claims(ctx, site.account.Store)
 	}

@@ -56,8 +56,8 @@ func (v *runFollow) act(s *stage) error   { return s.runInForeground(v) }
 func (v *runAbort) act(s *stage) error    { return s.runInForeground(v) }
 func (v *runDestroy) act(s *stage) error  { return s.runInForeground(v) }
 
-func (v *runDeploy) run(ctx context.Context, _ *stage, c *cutover.Client) (*cutover.Release, error) {
-	spec, err := v.Spec()
+func (v *runDeploy) run(ctx context.Context, s *stage, c *cutover.Client) (*cutover.Release, error) {
+	spec, err := v.Spec(s.metrics...)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +81,7 @@ func (v *runDestroy) run(ctx context.Context, _ *stage, c *cutover.Client) (*cut
 }
 
 func (v *runPlan) run(ctx context.Context, s *stage, c *cutover.Client) (*cutover.Release, error) {
-	spec, err := v.Spec()
+	spec, err := v.Spec(s.metrics...)
 	if err != nil {
 		return nil, err
 	}

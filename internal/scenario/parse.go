@@ -59,6 +59,7 @@ type grammar struct {
 	Schedule    addSchedule    `cmd:""`
 	Rule        setRule        `cmd:""`
 	Gate        setGate        `cmd:""`
+	Metric      defineMetric   `cmd:""`
 	Load        changeLoad     `cmd:""`
 	Set         changeSetting  `cmd:""`
 

@@ -82,7 +82,7 @@ func (s *stage) noteNeeds(line commandLine) {
 		return s.world.Answer(r)
 	})
 	admin := cutover.New(config, cutover.Options{Clock: s.narrator})
-	spec, _ := flags.Spec() // a wrong one is refused again by Plan
+	spec, _ := flags.Spec(s.metrics...) // a wrong one is refused again by Plan
 	spec.Force = true
 	proposal, err := admin.Plan(s.ctx, spec)
 	switch scope := s.scope; {

@@ -204,6 +204,7 @@ func (p *process) client(ctx context.Context) *cutover.Client {
 	s, config := p.stage, p.config(ctx)
 	if s.Tamper == nil {
 		options := cutover.Options{Clock: p.clock, OnEvent: p.onEvent, Interrupt: p.interrupt, RunCheck: p.runCheck}
+		options.Metrics = s.metrics
 		if s.Pace != nil && p.foreground {
 			options.Clock = s.Pace(p.clock)
 		}
@@ -218,6 +219,7 @@ func (p *process) client(ctx context.Context) *cutover.Client {
 		OnEvent:   p.onEvent,
 		Interrupt: p.interrupt,
 		RunCheck:  p.runCheck,
+		Metrics:   s.metrics,
 	})
 }
 

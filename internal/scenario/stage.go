@@ -10,6 +10,7 @@ import (
 	"github.com/cutover/cutover/internal/aws/iampolicy"
 	"github.com/cutover/cutover/internal/cli/command"
 	"github.com/cutover/cutover/internal/sim"
+	"github.com/cutover/cutover/metric"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -88,6 +89,7 @@ type stage struct {
 	// scope is set during the play that finds the policy.
 	scope     *iampolicy.Scope
 	savedPlan []byte
+	metrics   []metric.Definition
 	stack     *installed
 
 	triggers         []*when

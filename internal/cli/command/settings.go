@@ -31,10 +31,11 @@ type Settings struct {
 	TargetGroupPair []string      `placeholder:"NAME|ARN" help:"The two target groups that alternate under --shift. Default: the old group's, and a copy of it."`
 	TestHeader      string        `placeholder:"NAME=VALUE" help:"Under --shift, send requests that have this header to the new group."`
 	Alarm           []string      `spec:"Alarms" sep:"none" placeholder:"NAME" help:"Roll back if this CloudWatch alarm fires during a bake. Can be repeated."`
+	Metric          []string      `spec:"Metrics" sep:"none" placeholder:"NAME" help:"Roll back if this metric, from metrics: in cutover.yaml, breaks its limit during a bake. Can be repeated."`
 	Checks
 	CheckTimeout time.Duration `default:"30s" help:"How long one run of a check may take."`
 	Compare      bool          `help:"Roll back if the new group has more 5xx or is slower than the old. Needs --shift and a bake of 5m or more."`
-	NoEvidence   string        `default:"rollback" enum:"rollback,proceed,wait" help:"What --compare does with too little data: rollback, proceed or wait."`
+	NoEvidence   string        `default:"rollback" enum:"rollback,proceed,wait" help:"What a gate does with too little data: rollback, proceed or wait."`
 	PauseAt      []int         `placeholder:"PERCENT" help:"Wait for promote after the bake at these traffic weights; 0 is before the first."`
 	PauseTimeout time.Duration `default:"1h" help:"How long a pause may last before the release is rolled back."`
 	KeepOld      time.Duration `default:"0s" help:"Keep the old group this long, for rollback, and return once the traffic has moved."`

@@ -11,6 +11,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/cutover/cutover/metric"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -42,19 +43,23 @@ var bindings = sync.OnceValue(func() (all []binding) {
 	return all
 })
 
-// Spec turns the flags into a release's settings.
-func (d *Deploy) Spec() (orchestrator.Spec, error) {
+// Spec turns the flags into a release's settings. --metric may name any of the definitions.
+func (d *Deploy) Spec(defined ...metric.Definition) (orchestrator.Spec, error) {
 	spec, refusal := orchestrator.Spec{Service: d.Service}, d.refusal
 	settings, fields := reflect.ValueOf(d.Settings), reflect.ValueOf(&spec).Elem()
 	for _, b := range bindings() {
-		if err := b.assign(fields.FieldByName(b.spec), settings.FieldByName(b.setting)); err != nil {
+		if err := b.assign(fields.FieldByName(b.spec), settings.FieldByName(b.setting), defined); err != nil {
 			refusal = cmp.Or(refusal, orchestrator.Refuse("--%s %w", b.flag, err))
 		}
 	}
 	return spec, refusal
 }
 
-func (b binding) assign(field, flag reflect.Value) error {
+func (b binding) assign(field, flag reflect.Value, defined []metric.Definition) (err error) {
+	if metrics, is := reflect.TypeAssert[*[]metric.Definition](field.Addr()); is {
+		*metrics, err = ResolveMetrics(flag.Interface().([]string), defined)
+		return err
+	}
 	switch given := flag.Interface().(type) {
 	case string:
 		return assignText(field, strings.TrimSpace(given))
@@ -150,6 +155,9 @@ func (b binding) words(value reflect.Value) (words []string) {
 
 // format writes 5m rather than 5m0s.
 func format(value reflect.Value) string {
+	if d, isMetric := reflect.TypeAssert[metric.Definition](value); isMetric {
+		return inlineText(d)
+	}
 	text := fmt.Sprint(value)
 	if d, isDuration := reflect.TypeAssert[time.Duration](value); isDuration && d > 0 && d%time.Minute == 0 {
 		return strings.TrimSuffix(text, "0s")

@@ -17,6 +17,7 @@ import (
 
 	"github.com/cutover/cutover/internal/fleet"
 	"github.com/cutover/cutover/internal/text/nearest"
+	"github.com/cutover/cutover/metric"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -35,6 +36,8 @@ type File struct {
 	// Names are the services', in the file's order.
 	Names    []string
 	services map[string]*service
+	// Metrics are those under metrics, which a service or --metric may name.
+	Metrics []metric.Definition
 }
 
 type service struct {
@@ -75,6 +78,7 @@ func Read(name string, in io.Reader) (*File, error) {
 	}
 	if len(r.faults) == 0 {
 		r.checkOrder()
+		r.checkMetricNames()
 	}
 	if len(r.faults) > 0 {
 		return nil, orchestrator.Refuse("%s", r.report())
@@ -87,6 +91,7 @@ type reader struct {
 	file         *File
 	budget       int
 	defaultAfter *yaml.Node
+	metricLists  []metricList
 	faults       []string
 }
 
@@ -173,13 +178,15 @@ func (r *reader) top(root *yaml.Node) {
 			r.file.Defaults, r.defaultAfter = r.settings(value, "defaults")
 		case name == "services":
 			r.services(value)
+		case name == "metrics":
+			r.metrics(value)
 		case name == "$schema", strings.HasPrefix(name, "x-"): // for editors, and for anchors
 		case ofTop()[name] != nil:
 			r.set(r.file.Top, key, value, ofTop()[name])
 		case ofServices()[name] != nil:
 			r.fault(key, "%s is a service's key: put it under defaults, or under a service", name)
 		default:
-			r.unknown(key, append(ofTop().names(), "defaults", "services"), " Services go under services.")
+			r.unknown(key, append(ofTop().names(), "defaults", "services", "metrics"), " Services go under services.")
 		}
 	}
 }
@@ -208,9 +215,14 @@ func (r *reader) settings(n *yaml.Node, what string) (values Values, after *yaml
 	for key, value := range r.entries(n, what) {
 		switch name := key.Value; {
 		case ofServices()[name] != nil:
-			if r.set(values, key, value, ofServices()[name]); name == "after" {
+			switch r.set(values, key, value, ofServices()[name]); name {
+			case "after":
 				after = value
+			case "metric":
+				r.metricLists = append(r.metricLists, metricList{value, Get[[]string](values, name)})
 			}
+		case name == "metrics":
+			r.fault(key, "metrics defines them for the whole file: put it at the top, and name them here with metric")
 		case ofTop()[name] != nil:
 			r.fault(key, "%s is for the whole file: put it at the top, beside services", name)
 		default:
@@ -229,6 +241,9 @@ var otherWords = map[string]string{
 	"image":      "ami",
 	"template":   "launch_template",
 	"group":      "from",
+	"address":    "url",
+	"token":      "token_env",
+	"password":   "password_env",
 }
 
 func (r *reader) unknown(key *yaml.Node, known []string, otherwise string) {

@@ -35,6 +35,8 @@ type keys map[string]*kong.Flag
 
 var ofServices, ofTop = sync.OnceValue(keysOf[serviceKeys]), sync.OnceValue(keysOf[topKeys])
 
+var ofMetrics = sync.OnceValue(keysOf[command.MetricKeys])
+
 func keysOf[T any]() keys {
 	found := keys{}
 	for _, flag := range kong.Must(new(T), kong.NoDefaultHelp()).Model.Flags {

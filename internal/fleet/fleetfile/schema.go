@@ -8,6 +8,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/cutover/cutover/internal/fleet"
+	"github.com/cutover/cutover/metric"
 )
 
 // schema is the part of JSON Schema that the file needs.
@@ -21,6 +22,7 @@ type schema struct {
 	Pattern     string            `json:"pattern,omitempty"`
 	Items       *schema           `json:"items,omitempty"`
 	Properties  map[string]schema `json:"properties,omitempty"`
+	Required    []string          `json:"required,omitempty"`
 	Patterned   map[string]schema `json:"patternProperties,omitempty"`
 	Others      *bool             `json:"additionalProperties,omitempty"`
 	Most        int               `json:"maxProperties,omitempty"`
@@ -42,6 +44,13 @@ func Schema() []byte {
 		Patterned:   map[string]schema{`^[A-Za-z0-9][A-Za-z0-9._-]{0,79}$`: settings},
 		Others:      new(false),
 	}
+	top.Properties["metrics"] = schema{
+		Description: "Each metric's name and definition, for the metric key and --metric.",
+		Type:        []string{"object", "null"},
+		Most:        MostMetrics,
+		Patterned:   map[string]schema{metric.NamePattern: objectOf(ofMetrics())},
+		Others:      new(false),
+	}
 	data, _ := json.MarshalIndent(top, "", "  ") // plain data
 	return append(data, '\n')
 }
@@ -53,7 +62,9 @@ func objectOf(k keys) schema {
 		if property.Description = flag.Help; flag.Default != "" && !strings.Contains(flag.Help, "by default") {
 			property.Description += " Default: " + flag.Default + "."
 		}
-		object.Properties[key] = property
+		if object.Properties[key] = property; flag.Required {
+			object.Required = append(object.Required, key)
+		}
 	}
 	return object
 }
@@ -73,6 +84,8 @@ func schemaOf(key string, t reflect.Type, flag *kong.Flag) schema {
 		return list
 	case t.Kind() == reflect.Int:
 		return schema{Type: []string{"integer"}}
+	case t.Kind() == reflect.Float64:
+		return schema{Type: []string{"number"}}
 	case t.Kind() == reflect.Bool:
 		return schema{Type: []string{"boolean"}}
 	case flag.Enum != "":

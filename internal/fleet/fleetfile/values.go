@@ -142,6 +142,11 @@ func (r *reader) scalar(into reflect.Value, key string, n *yaml.Node, flag *kong
 		if into.SetInt(number); err != nil {
 			wrong("a whole number")
 		}
+	case into.Kind() == reflect.Float64:
+		number, err := strconv.ParseFloat(text, 64)
+		if into.SetFloat(number); err != nil {
+			wrong("a number such as 0.01, with a point and no unit or %")
+		}
 	case into.Kind() == reflect.Bool:
 		if !isScalar || n.Decode(into.Addr().Interface()) != nil {
 			wrong("true or false, without quotes")

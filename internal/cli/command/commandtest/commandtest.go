@@ -1,5 +1,5 @@
 // Package commandtest has the Spec with which tests show that no setting is lost
-// on its way. It is for tests alone, and imports only orchestrator.
+// on its way. It is for tests alone, and imports only orchestrator and metric.
 package commandtest
 
 import (
@@ -8,11 +8,19 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cutover/cutover/metric"
 	"github.com/cutover/cutover/orchestrator"
 )
 
 // withoutFlag names the fields that the engine fills in, or terraform apply.
 var withoutFlag = []string{"CheckIDs", "GateNames", "OwnersVersion"}
+
+var fullMetric = metric.Definition{
+	Name:     "errors",
+	Source:   metric.Source{Provider: metric.Prometheus, URL: "http://prometheus.test", Tenant: "shop", SigV4: true},
+	Query:    `sum(rate(errors{instance_id=~"{{instances}}", code="500"}[1m]))`,
+	Interval: 20 * time.Second, Max: new(0.01), Min: new(0.0), MaxRatio: new(1.5), Tolerate: 2, ReportOnly: true,
+}
 
 // FullSpec has no field at its default, and fails the test if it has.
 func FullSpec(t testing.TB) orchestrator.Spec {
@@ -45,6 +53,7 @@ func FullSpec(t testing.TB) orchestrator.Spec {
 			Alarms:       []string{"errors, 5xx", "latency"},
 			Checks:       []string{"./smoke-test.sh a,b"},
 			CheckTimeout: 1500 * time.Millisecond,
+			Metrics:      []metric.Definition{fullMetric},
 			Compare:      true,
 			NoEvidence:   orchestrator.NoEvidenceWaits,
 			PauseAt:      []int{0, 10},
@@ -63,6 +72,9 @@ func FullSpec(t testing.TB) orchestrator.Spec {
 // Differences names the fields in which two Specs differ.
 func Differences(a, b orchestrator.Spec) []string {
 	return slices.DeleteFunc(fields(), func(name string) bool {
+		if name == "Metrics" {
+			return slices.EqualFunc(a.Metrics, b.Metrics, metric.Definition.Equal)
+		}
 		return reflect.DeepEqual(
 			reflect.ValueOf(a).FieldByName(name).Interface(),
 			reflect.ValueOf(b).FieldByName(name).Interface(),
