@@ -25,6 +25,8 @@ const (
 	EventRetry       EventType = "retry"        // an error that will be retried
 	EventNotice      EventType = "notice"       // something that the user should know
 	EventShare       EventType = "share"        // Share
+	EventReading     EventType = "reading"      // Reading
+	EventOutput      EventType = "output"       // the message has what a check printed
 	EventPaused      EventType = "paused"       // Share, Advice
 	EventRollingBack EventType = "rolling_back" // the message is the cause
 	EventDetached    EventType = "detached"     // the Lambda goes on with the release
@@ -45,6 +47,7 @@ type Event struct {
 	Group    string         `json:"group,omitempty"`
 	Instance *InstanceState `json:"instance,omitempty"`
 	Snapshot *Snapshot      `json:"snapshot,omitempty"`
+	Reading  *Reading       `json:"reading,omitempty"`
 	Plan     *Plan          `json:"plan,omitempty"`
 	Advice   []Advice       `json:"advice,omitempty"`
 	Evidence *Evidence      `json:"evidence,omitempty"`

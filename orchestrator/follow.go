@@ -42,6 +42,7 @@ func (e *Engine) Follow(ctx context.Context, service string) (*Release, error) {
 			return release, err
 		}
 	} else {
+		h.describeReadings(before, release)
 		h.describeGroups(ctx, record)
 	}
 	if release.State == StateAbandoned {
@@ -80,6 +81,7 @@ func (h *holder) describeMove(before, now *Release) {
 		)
 		before = &Release{Step: -1}
 	}
+	h.describeReadings(before, now)
 	if now.Undoing && !before.Undoing {
 		h.emit(Event{Type: EventRollingBack, Step: step, Message: now.Cause})
 	}

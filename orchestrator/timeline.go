@@ -104,6 +104,9 @@ func (r *Run) writeTimeline() {
 	for _, reading := range seen.readings.Readings {
 		t.Read(reading)
 	}
+	for _, sample := range seen.samples {
+		t.Measure(sample)
+	}
 	if r.tookOver {
 		t.TakeOver(r.second())
 	}

@@ -75,25 +75,26 @@ type statusEvent struct {
 
 // releaseEvent is a release without the parts that only the machine reads.
 type releaseEvent struct {
-	Type      string                 `json:"type"`
-	Service   string                 `json:"service"`
-	Release   int                    `json:"release"`
-	Kind      orchestrator.Kind      `json:"kind"`
-	State     orchestrator.State     `json:"state"`
-	Step      string                 `json:"step,omitempty"`
-	Pause     *orchestrator.Pause    `json:"pause,omitempty"`
-	Version   string                 `json:"version,omitempty"`
-	Blue      string                 `json:"blue,omitempty"`
-	Green     string                 `json:"green,omitempty"`
-	InPlace   bool                   `json:"in_place,omitempty"`
-	StartedBy string                 `json:"started_by"`
-	Started   time.Time              `json:"started"`
-	Ended     time.Time              `json:"ended,omitzero"`
-	Cause     string                 `json:"cause,omitempty"`
-	Evidence  *orchestrator.Evidence `json:"evidence,omitempty"`
-	Report    []string               `json:"report,omitempty"`
-	Trouble   string                 `json:"trouble,omitempty"`
-	Advice    []orchestrator.Advice  `json:"advice,omitempty"`
+	Type      string                     `json:"type"`
+	Service   string                     `json:"service"`
+	Release   int                        `json:"release"`
+	Kind      orchestrator.Kind          `json:"kind"`
+	State     orchestrator.State         `json:"state"`
+	Step      string                     `json:"step,omitempty"`
+	Pause     *orchestrator.Pause        `json:"pause,omitempty"`
+	Version   string                     `json:"version,omitempty"`
+	Blue      string                     `json:"blue,omitempty"`
+	Green     string                     `json:"green,omitempty"`
+	InPlace   bool                       `json:"in_place,omitempty"`
+	StartedBy string                     `json:"started_by"`
+	Started   time.Time                  `json:"started"`
+	Ended     time.Time                  `json:"ended,omitzero"`
+	Cause     string                     `json:"cause,omitempty"`
+	Evidence  *orchestrator.Evidence     `json:"evidence,omitempty"`
+	Readings  []orchestrator.GateSummary `json:"readings,omitempty"`
+	Report    []string                   `json:"report,omitempty"`
+	Trouble   string                     `json:"trouble,omitempty"`
+	Advice    []orchestrator.Advice      `json:"advice,omitempty"`
 }
 
 func describeRelease(r *cutover.Release) *releaseEvent {
@@ -118,6 +119,7 @@ func describeRelease(r *cutover.Release) *releaseEvent {
 		Advice:    r.Advice,
 		Pause:     r.Pause,
 		Evidence:  r.Evidence,
+		Readings:  r.Readings(),
 		Report:    r.Report,
 	}
 	if r.Unfinished() {

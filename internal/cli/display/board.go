@@ -26,6 +26,8 @@ type board struct {
 	batch    int
 	ending   orchestrator.State
 	snapshot orchestrator.Snapshot
+	// readings has each gate's latest.
+	readings []orchestrator.Reading
 }
 
 func newBoard(event orchestrator.Event) *board {
@@ -63,13 +65,15 @@ func (b *board) update(event orchestrator.Event) {
 		b.undoing, b.failedAt = true, b.step
 	case orchestrator.EventProgress:
 		b.snapshot = *event.Snapshot
+	case orchestrator.EventReading:
+		b.readings = withReading(b.readings, *event.Reading)
 	case orchestrator.EventFinished:
 		b.ending = event.State
 	}
 }
 
 // lines gives up detail until the board fits: first single instances, then
-// the steps other than the present one.
+// the steps other than the present one, then most of the readings.
 func (b *board) lines(now time.Time, height int, paint painter) []string {
 	elapsed := now.Sub(b.began).Truncate(time.Second).String()
 	title := []string{"", paint(bold, b.title) + paint(faint, "  "+elapsed+b.batchLabel())}
@@ -78,9 +82,12 @@ func (b *board) lines(now time.Time, height int, paint painter) []string {
 		wait = []string{"  " + paint(bold, b.snapshot.Waiting+timeLeft(now, b.snapshot.Until))}
 	}
 	var lines []string
-	for _, detail := range []struct{ instances, steps bool }{{true, true}, {false, true}, {false, false}} {
+	for _, detail := range []struct{ instances, steps, readings bool }{
+		{true, true, true}, {false, true, true}, {false, false, true}, {false, false, false},
+	} {
 		lines = slices.Concat(title, b.stepLines(detail.steps, paint),
-			groupLines(b.snapshot.Groups, detail.instances, paint), []string{""}, wait)
+			groupLines(b.snapshot.Groups, detail.instances, paint),
+			readingLines(b.readings, detail.readings, paint), []string{""}, wait)
 		if len(lines) <= height {
 			return lines
 		}

@@ -123,6 +123,10 @@ func (l *fleetLines) Event(event orchestrator.Event) {
 		l.checked++
 	case fleet.EventService:
 		l.print(event.Time, string(event.State), about(event)+Ending(event.Message, event.Advice))
+	case orchestrator.EventReading:
+		if l.readings.admits(event) {
+			l.print(event.Time, labelOf(event.Type), about(event)+event.Message)
+		}
 	case orchestrator.EventPlan,
 		orchestrator.EventStep,
 		orchestrator.EventUndo,

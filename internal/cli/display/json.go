@@ -30,7 +30,12 @@ func (j *jsonLines) Event(event orchestrator.Event) {
 
 // isMinor reports whether a later event makes up for the loss of this one.
 func isMinor(event orchestrator.Event) bool {
-	return event.Type == orchestrator.EventProgress || event.Type == orchestrator.EventInstance
+	switch event.Type {
+	case orchestrator.EventProgress, orchestrator.EventInstance, orchestrator.EventReading:
+		return true
+	default:
+		return false
+	}
 }
 
 func (*jsonLines) Tick(time.Time) {}

@@ -18,6 +18,7 @@ type lines struct {
 	waiting  string
 	until    time.Time
 	lastLine time.Time
+	readings readingLog
 }
 
 // quietFor is under the ten minutes of silence after which CI services end a job.
@@ -40,6 +41,10 @@ func (l *lines) Event(event orchestrator.Event) {
 		changed := event.Message != l.waiting
 		if l.waiting, l.until = event.Message, event.Snapshot.Until; changed {
 			l.printWaiting(event.Time)
+		}
+	case orchestrator.EventReading:
+		if l.readings.admits(event) {
+			l.print(event.Time, labelOf(event.Type), event.Message)
 		}
 	case orchestrator.EventFinished:
 		l.waiting = ""

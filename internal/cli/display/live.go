@@ -52,7 +52,7 @@ func (l *live) Event(event orchestrator.Event) {
 		}
 	case orchestrator.EventStarted, orchestrator.EventResumed:
 		l.board = newBoard(event)
-	case orchestrator.EventNotice, orchestrator.EventWaiting:
+	case orchestrator.EventNotice, orchestrator.EventWaiting, orchestrator.EventOutput:
 		kept = Text(event.Message)
 	case orchestrator.EventPaused:
 		kept = l.paint(yellow, "Paused: ") + Text(Ending(event.Message, event.Advice))

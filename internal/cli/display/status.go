@@ -56,7 +56,7 @@ func latestRelease(status *orchestrator.Status) string {
 	return Ending(strings.Join(append([]string{text}, reasons(r)...), "\n"), r.Advice)
 }
 
-// History writes a table of releases, and then why any of them failed.
+// History writes a table of releases, and then what their gates measured and why any of them failed.
 func History(out io.Writer, releases []*orchestrator.Release) {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	_, _ = io.WriteString(table, "SERVICE\tRELEASE\tSTARTED\tTOOK\tOUTCOME\tGROUP\tVERSION\n")
@@ -90,7 +90,7 @@ func History(out io.Writer, releases []*orchestrator.Release) {
 }
 
 func reasons(r *orchestrator.Release) []string {
-	lines := slices.Clone(r.Report)
+	lines := slices.Concat(storedReadings(r), r.Report)
 	if r.Cause != "" {
 		lines = append(lines, "Cause: "+r.Cause)
 	}

@@ -28,6 +28,7 @@ type row struct {
 	Class        string
 	Label, Aside string
 	Bars         []bar
+	Plot         *plot
 }
 
 type bar struct {

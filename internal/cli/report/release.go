@@ -83,12 +83,13 @@ func describe(r *cutover.Release, now time.Time) release {
 			"No timeline is stored with this release: the build that ran it kept none, or it has only just begun.")
 	}
 	on := newAxis(took)
-	d.Steps, d.Readings = stepsOf(r, course, took), readingsOf(r, course)
+	d.Steps, d.Readings = stepsOf(r, course, took), append(readingsOf(r, course), measuredBy(r)...)
 	d.Charts = slices.DeleteFunc(
 		[]chart{
 			stepChart(on, d.Steps, course),
 			trafficChart(on, r, course),
 			gateChart(on, course),
+			readingChart(on, r, course),
 			instanceChart(on, course),
 		},
 		func(c chart) bool { return len(c.Rows) == 0 },

@@ -50,6 +50,8 @@ func failedRelease(name string) *cutover.Release {
 		},
 		Timeline: json.RawMessage(strings.ReplaceAll(`{"steps":"0:0 20:1 70:u1 70:u0 80:99","share":"0:0 20:25 70:0",
 			"groups":[{"name":NAME,"role":"green","largest":30,"healthy":"20:30","lanes":[{"id":NAME,"states":"0:pending 20:healthy 60:<b> 90:gone"}]}],
+			"series":[{"gate":NAME,"unit":NAME,"note":NAME,"step":1,"count":6,"bad":1,"missing":1,
+				"points":"20:p,1,2,,5 30:p,2,2,,5 40:w,,2,,5 50:p,1,2,,5 /60:p,4,,,5 70:f,10,,,5"}],
 			"readings":[{"gate":NAME,"step":1,"from":20,"until":70,"verdict":"fail","text":NAME},{"step":99,"verdict":NAME}]}`, "NAME", quoted)),
 	}
 }
@@ -114,4 +116,16 @@ func TestAReleaseFromBeforeTimelinesHasAReport(t *testing.T) {
 		t.Fatal(err)
 	}
 	contains(t, must(OfRelease(past.Release, start).HTML()), "No timeline is stored", past.Release.Plan.Green)
+}
+
+func TestReadingsAreDrawnWithTheirGaps(t *testing.T) {
+	report := OfRelease(failedRelease("x"), start)
+	contains(t, must(report.HTML()),
+		`<path class="of-green" d="M20 90L30 80M49.20 90H50.80M60 60L70 0"/>`,
+		`<path class="of-blue" d="M20 80L30 80L40 80L50 80"/>`,
+		`<path class="limit" d="M20 50L30 50L40 50L50 50M60 50L70 50"/>`,
+		`title="0:40 to 0:50: no evidence" style="--left:40%;width:10%"`,
+		`<u class="bad" title="1:10: green 10x, at most 5x: bad" style="left:70%;top:0%">`,
+	)
+	contains(t, must(report.Markdown()), "| x | failed | x | 1:10 | green 10x, at most 5x: bad", "6 readings, 1 bad")
 }

@@ -38,6 +38,7 @@ type Timeline struct {
 	TakenOver []int     `json:"taken_over,omitempty"`
 	Groups    []*Group  `json:"groups,omitempty"`
 	Readings  []Reading `json:"readings,omitempty"`
+	Series    []*Series `json:"series,omitempty"`
 }
 
 // Decode returns an empty Timeline for what is missing or damaged.
@@ -46,6 +47,7 @@ func Decode(stored json.RawMessage) *Timeline {
 	if json.Unmarshal(stored, &t) != nil || slices.Contains(t.Groups, nil) {
 		return &Timeline{}
 	}
+	t.Series = slices.DeleteFunc(t.Series, (*Series).damaged)
 	return &t
 }
 
