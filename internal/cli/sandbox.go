@@ -22,6 +22,8 @@ type sandboxCommand struct {
 	Stack bool   `help:"Install the Lambda in it, to try --detach, or to kill a deploy and see it finished."`
 	Owned bool   `help:"Add shop-asg, a group of CloudFormation's with a policy, a schedule and a warm pool, to try --in-place."`
 	Fleet uint16 `placeholder:"N" help:"Add this many groups, with quota to release ten at a time, to try init and deploy --all."`
+
+	Prometheus bool `help:"Give the instances metrics, and answer queries for them as Prometheus does, to try --metric."`
 }
 
 func (sandboxCommand) Help() string {
@@ -31,6 +33,7 @@ Examples:
   cutover sandbox
   cutover sandbox --stack --port 4599
   cutover sandbox --owned
+  cutover sandbox --prometheus
   cutover sandbox --fleet 30`
 }
 
@@ -42,7 +45,8 @@ type sandboxEvent struct {
 
 // Every line of it is a comment or a command, so the output can be sourced.
 const sandboxGreeting = `# A simulated AWS account is running, and takes 20 requests a second.
-# It has the service web, and the AMIs ami-good and ami-broken.
+# It has the service web, and the AMIs ami-good, ami-broken and ami-flaky.
+# The last passes its health checks, and fails 30%% of its requests.
 # In another terminal:
 
 %s
@@ -58,8 +62,20 @@ unset AWS_PROFILE AWS_SESSION_TOKEN
 #   cutover history web
 #   cutover report web --out report.html
 %s#   curl %s/counts
-#
+%s#
 # Ctrl-C here ends the account.`
+
+const sandboxMetrics = `#   curl -sO %[1]s/metrics.yaml
+#   cutover deploy web -f metrics.yaml --metric errors --ami ami-flaky --canary 1 --bake 20s
+#   cutover deploy web -f metrics.yaml --metric errors --ami ami-good --canary 1 --bake 20s
+`
+
+const sandboxScraping = `#
+# The sandbox answers those queries itself. To ask a real Prometheus instead, start one,
+# and set the url in metrics.yaml to http://127.0.0.1:9090:
+#   curl -s %[1]s/prometheus.yml > sandbox-prometheus.yml
+#   prometheus --config.file sandbox-prometheus.yml --web.listen-address 127.0.0.1:9090
+`
 
 func (c *sandboxCommand) run(s *session) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -71,6 +87,9 @@ func (c *sandboxCommand) run(s *session) error {
 	lines := []string{sandbox.Fleet(int(c.Fleet))}
 	if c.Owned {
 		lines = append(lines, sandbox.Owned)
+	}
+	if c.Prometheus {
+		lines = append(lines, sandbox.Prometheus)
 	}
 	account, err := sandbox.New(lines...)
 	if err != nil {
@@ -136,5 +155,10 @@ func (c *sandboxCommand) greet(s *session, endpoint string) {
 	if c.Fleet > 0 {
 		more += "#   cutover init && cutover deploy --all --ami ami-good --bake 5s\n"
 	}
-	s.narrate(sandboxGreeting, strings.Join(exports, "\n"), more, endpoint)
+	var scraping string
+	if c.Prometheus {
+		more += fmt.Sprintf(sandboxMetrics, endpoint)
+		scraping = fmt.Sprintf(sandboxScraping, endpoint)
+	}
+	s.narrate(sandboxGreeting, strings.Join(exports, "\n"), more, endpoint, scraping)
 }

@@ -13,7 +13,9 @@ import (
 // This file has promise 5 for the verdict "bad": a green with nothing wrong is not rolled back for what
 // nobody saw, or what was not its doing. The verdicts "healthy", "drained" and "passed" show as other promises.
 
-var judgingReads = []string{"DescribeTargetHealth", "DescribeInstanceHealth", "DescribeAlarms", metricsRead}
+var judgingReads = []string{
+	"DescribeTargetHealth", "DescribeInstanceHealth", "DescribeAlarms", metricsRead, sim.QueryMetrics,
+}
 
 type doubt struct {
 	// unread holds the reads whose latest try failed in a way that passes.

@@ -95,7 +95,18 @@ func (w *World) queryTrouble() (code string) {
 		f.Times--
 		code = f.Code
 	}
-	w.tell(Happening{Kind: CallAnswered, Call: QueryMetrics, Code: code})
+	w.tell(Happening{Kind: CallAnswered, Call: QueryMetrics, Code: asAWSCode(code)})
+	return code
+}
+
+// asAWSCode tells a checker, in the terms that it knows, whether the trouble is of a kind that passes.
+func asAWSCode(code string) string {
+	switch {
+	case code == strconv.Itoa(http.StatusTooManyRequests):
+		return "Throttling"
+	case code == Empty, strings.HasPrefix(code, "5"):
+		return "ServiceUnavailable"
+	}
 	return code
 }
 

@@ -53,6 +53,9 @@ func (w *World) StartPrometheus(settings Prometheus) {
 	w.prometheus.Prometheus = settings
 }
 
+// HasPrometheus reports whether it has been started.
+func (w *World) HasPrometheus() bool { return w.prometheus != nil }
+
 func (w *World) exporterOf(instance *Instance) *exporter {
 	all := w.prometheus.exporters
 	e := all[instance.ID]
