@@ -48,7 +48,7 @@ func (o *Outline) KeepsBlue() bool { return o.Blue != nil && o.Spec.KeepOld > 0 
 func (o *Outline) DeletesBlue() bool { return o.Blue != nil && !o.Blue.Gone && !o.KeepsBlue() }
 
 // Bakes reports whether there is time to watch or a gate to pass.
-func (o *Outline) Bakes() bool { return o.Spec.Bake > 0 || len(gate.For(o.Spec, o.State)) > 0 }
+func (o *Outline) Bakes() bool { return o.Spec.Bake > 0 || len(gate.For(o.Spec, o.At(100).State)) > 0 }
 
 // PausesAt reports whether a person must promote the release at that traffic weight.
 func (o *Outline) PausesAt(percent int) bool { return slices.Contains(o.Spec.PauseAt, percent) }

@@ -32,6 +32,8 @@ type GateReadings struct {
 	Comparison Comparison `json:"comparison,omitzero"`
 	// Silent lists the alarms that are known to have no data.
 	Silent []string `json:"silent,omitempty"`
+	// BlueValues has each metric's latest value from while blue served. It outlasts a bake.
+	BlueValues map[string]float64 `json:"blue_values,omitempty"`
 }
 
 // Diagnosis is what will explain a failure.
@@ -109,4 +111,6 @@ type Baking struct {
 	Began time.Time `json:"began"`
 	// Watched is the time of a recent look at which health and every gate could be read. It is zero before the first.
 	Watched time.Time `json:"watched,omitzero"`
+	// Metrics goes by name. Each keeps its own account of the time that it was watched.
+	Metrics map[string]*MetricWatch `json:"metrics,omitempty"`
 }
