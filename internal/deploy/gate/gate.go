@@ -28,6 +28,10 @@ func For(spec orchestrator.Spec, st *state.State) []Gate {
 	if len(spec.Alarms) > 0 {
 		gates = append(gates, alarms{spec.Alarms})
 	}
+	// A canary at weight 0 has no requests to measure.
+	if limited := withLimits(spec.Metrics); len(limited) > 0 && (st.Shift == nil || !st.BakesCanary()) {
+		gates = append(gates, metrics{limited})
+	}
 	if len(spec.CheckIDs) > 0 {
 		gates = append(gates, checks{})
 	}

@@ -47,8 +47,18 @@ func NoteWatched(env *step.Env) time.Time {
 			gap.Round(time.Second), until.Sub(env.Now()).Round(time.Second)))
 	}
 	release.Deadline = until
-	if unwatched(env) || gap >= watchedStride {
+	if unwatched(env) || gap >= watchedStride || readSinceWatched(env) {
 		env.Baking.Watched = env.Now()
 	}
 	return until
+}
+
+// readSinceWatched means that the record is saved anyway, so that the stride may as well start again.
+func readSinceWatched(env *step.Env) bool {
+	for _, metric := range env.Baking.Metrics {
+		if metric.Read.After(env.Baking.Watched) {
+			return true
+		}
+	}
+	return false
 }

@@ -110,8 +110,8 @@ func (p *planner) draft(ctx context.Context) (*Outline, error) {
 	if draft.Number, err = p.nameGreen(ctx); err != nil {
 		return nil, err
 	}
-	if err := p.Gather(ctx, p.findRetiring, p.planShift, p.findLeftovers, p.CheckGates, p.findLambda, p.Check,
-		p.planAlarms); err != nil {
+	if err := p.Gather(ctx, p.findRetiring, p.planShift, p.findLeftovers, p.CheckGates, p.checkMetrics, p.findLambda,
+		p.Check, p.planAlarms); err != nil {
 		return nil, err
 	}
 	if len(p.Refusals) > 0 {
@@ -133,6 +133,8 @@ func (p *planner) draft(ctx context.Context) (*Outline, error) {
 		ScalesWhileBooting: hasPolicies && !p.State.Retiring,
 	}, nil
 }
+
+func (p *planner) checkMetrics(ctx context.Context) error { return p.CheckMetrics(ctx, p.Observed) }
 
 // checkCaughtUp keeps a release from copying the temporary sizes of the one
 // that has just ended, from a stale read.

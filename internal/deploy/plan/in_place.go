@@ -45,7 +45,7 @@ func (p *planner) draftInPlace(ctx context.Context) (*Outline, error) {
 	p.chooseBatches()
 	draft.Number = p.NextNumber()
 	if err := p.Gather(ctx, p.checkWayBack, p.planTrial, p.findOldTemplates, p.findLambda, p.CheckGates,
-		p.Check); err != nil {
+		p.checkMetrics, p.Check); err != nil {
 		return nil, err
 	}
 	if len(p.Refusals) > 0 {
