@@ -64,6 +64,7 @@ type grammar struct {
 	Set         changeSetting  `cmd:""`
 
 	Prometheus startPrometheus `cmd:""`
+	Bursts     startBursts     `cmd:""`
 
 	Cutover struct {
 		Deploy   runDeploy   `cmd:""`

@@ -58,6 +58,9 @@ func (w *World) sendRequests() {
 			w.send(rule.balancer, tg, reachable)
 		}
 	}
+	for _, tg := range w.TargetGroups {
+		w.sendStorms(tg, choices[tg])
+	}
 }
 
 // pick lets a cookie beat the weights. The busy client's is renewed by each
@@ -118,7 +121,7 @@ func (w *World) send(b *balancer, tg *TargetGroup, reachable []*Instance) {
 		part.errors++
 		w.countAnswer(instance, true, 0)
 	default:
-		failed := luck < image.Resets+image.Errors
+		failed := luck < image.Resets+image.Errors+w.burstShare(instance)
 		if failed {
 			w.Requests.Errors++
 			part.errors++

@@ -54,6 +54,7 @@ type World struct {
 	Groups       []*Group
 	TargetGroups []*TargetGroup
 	Requests     Requests
+	Bursts       Bursts
 	Inventory
 	Alarms []*Alarm
 	// Stacks holds CloudFormation's, by name.
