@@ -118,6 +118,14 @@ subnets         = ["subnet-0a"]`)
 			says(t, w.tf("plan -var "+assignment).exits(1), want)
 		}
 		says(t, w.tf("apply").exits(1), "the credentials are for account 123456789012", "says 999999999999")
+
+		// A definition reaches cutover whole, so a misspelled limit is not dropped.
+		w.write("metrics.auto.tfvars", `
+metrics = {
+  errors = { provider = "cloudwatch", query = "SUM(\"{{group}}\")", interval = "1m", max = 0.5 }
+  slow   = { provider = "cloudwatch", query = "1", max = 2, max_ration = 1.5 }
+}`)
+		says(t, w.tf("apply").exits(1), `unknown field "max_ration"`)
 	})
 }
 

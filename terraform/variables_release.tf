@@ -86,32 +86,14 @@ variable "test_header" {
 
 variable "metrics" {
   description = "Gates on your own metrics, by name. Each has the keys that it would have under metrics: in cutover.yaml."
-  type = map(object({
-    provider       = string
-    url            = optional(string)
-    query          = optional(string)
-    max            = optional(number)
-    min            = optional(number)
-    max_ratio      = optional(number)
-    tolerate       = optional(number)
-    interval       = optional(string)
-    report_only    = optional(bool)
-    requests       = optional(string)
-    errors         = optional(string)
-    instance_label = optional(string)
-    tenant         = optional(string)
-    token_env      = optional(string)
-    username       = optional(string)
-    password_env   = optional(string)
-    sigv4          = optional(bool)
-    secret         = optional(string)
-  }))
+  # An object type would silently drop a misspelled limit. cutover refuses it.
+  type     = any
   default  = {}
   nullable = false
 
   validation {
-    condition     = length(var.metrics) <= 20 && alltrue([for keys in var.metrics : contains(["prometheus", "datadog", "cloudwatch"], keys.provider)])
-    error_message = "Give up to 20, each with the provider prometheus, datadog or cloudwatch."
+    condition     = try(length(keys(var.metrics)) <= 20 && alltrue([for entry in var.metrics : entry.provider != ""]), false)
+    error_message = "Give a map of up to 20 names, each to an object that has a provider."
   }
 }
 
