@@ -46,7 +46,15 @@ func (h *holder) checkDetach(ctx context.Context, spec Spec) error {
 	case h.Stack == nil:
 		return Refuse("there is no Lambda to detach to: set Config.Stack")
 	}
-	return h.retry(ctx, timeoutBeforeRelease, func() error { return h.Stack.Check(ctx) })
+	if err := spec.CheckMetricsForLambda(); err != nil && h.Detach == DetachAtOnce {
+		return err
+	}
+	return h.retry(ctx, timeoutBeforeRelease, func() error {
+		if err := h.Stack.Check(ctx); err != nil {
+			return err
+		}
+		return h.checkStackReads(ctx, spec)
+	})
 }
 
 // admits is nil unless the Lambda may not change the group.

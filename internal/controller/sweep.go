@@ -54,6 +54,7 @@ func (f *Function) scheduledSweep(ctx context.Context) error {
 			ReportOnly:   f.ReportOnly,
 			Trust:        f.Trust,
 			InPlace:      f.InPlace,
+			Metrics:      true,
 		}
 		err = ignoring(beat.Write(ctx), orchestrator.ErrConflict)
 	}

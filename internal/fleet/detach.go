@@ -26,6 +26,11 @@ func (f *Fleet) Detach(ctx context.Context, request Request) (*Run, error) {
 		return nil, orchestrator.Refuse("%s has a check, which the Lambda never runs: leave that out, or --detach",
 			request.Services[i].Name())
 	}
+	for _, s := range request.Services {
+		if err := s.Spec.CheckMetricsForLambda(); err != nil {
+			return nil, fmt.Errorf("%s: %w", s.Name(), err)
+		}
+	}
 	roles, err := f.otherStacks(ctx, request, home)
 	if err != nil {
 		return nil, err
@@ -43,6 +48,9 @@ func (f *Fleet) Detach(ctx context.Context, request Request) (*Run, error) {
 		return r.run, r.run.Err()
 	}
 	if err := r.checkLambdasAdmit(ctx); err != nil {
+		return nil, err
+	}
+	if err := r.checkLambdasRead(ctx, home); err != nil {
 		return nil, err
 	}
 	r.run.Roles = roles
@@ -78,6 +86,27 @@ func (r *runner) checkLambdasAdmit(ctx context.Context) error {
 			return err
 		}
 		delete(groups, s)
+	}
+	return nil
+}
+
+// checkLambdasRead refuses a run with metrics if the Lambda at home, or that of their place, is too old for them.
+func (r *runner) checkLambdasRead(ctx context.Context, home *site) error {
+	asked := map[*site]bool{}
+	for _, m := range r.run.Members {
+		if len(m.Spec.Metrics) == 0 || m.State.Over() {
+			continue
+		}
+		for _, s := range []*site{home, r.sites[m.Place]} {
+			if asked[s] {
+				continue
+			}
+			asked[s] = true
+			reads := func() error { return s.account.Lambda.ReadsMetrics(ctx) }
+			if err := r.retry(ctx, timeoutBeforeRelease, reads); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }

@@ -31,6 +31,8 @@ type Heartbeat struct {
 	ReportOnly   bool      `json:"report_only,omitempty"`
 	Trust
 	InPlace InPlaceGroups `json:"in_place,omitempty"`
+	// Metrics says that its build has gates on metrics.
+	Metrics bool `json:"metrics,omitempty"`
 }
 
 // Trust is how the Lambda of one account and region comes to release in another's.
