@@ -22,7 +22,7 @@ metrics:
   errors:
     provider: prometheus
     url: http://%s
-    interval: 2s
+    interval: 5s
     query: |
       (sum(rate(http_requests_total{instance_id=~"{{instances}}", code=~"5.."}[1m])) or vector(0))
       / sum(rate(http_requests_total{instance_id=~"{{instances}}"}[1m]))

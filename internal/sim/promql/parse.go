@@ -15,13 +15,15 @@ const (
 	numberPattern   = `(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?`
 	durationPattern = `(?:\d+(?:ms|[smh]))+`
 	stringPattern   = `"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|` + "`[^`]*`"
+
+	largestUnitFirst = `(?:\d+h)?(?:\d+m)?(?:\d+s)?(?:\d+ms)?`
 )
 
 var (
 	tokens = regexp.MustCompile(
 		strings.Join([]string{`#.*`, stringPattern, durationPattern, numberPattern, namePattern, `=~|!~|!=|\S`}, "|"))
 	isName, isLabel      = whole(namePattern), whole(`[a-zA-Z_]\w*`)
-	isNumber, isDuration = whole(numberPattern), whole(durationPattern)
+	isNumber, isDuration = whole(numberPattern), whole(largestUnitFirst)
 	isString             = whole(stringPattern)
 )
 
@@ -212,8 +214,12 @@ type matcher struct {
 }
 
 func (p *parser) selector(matchers []matcher) expression {
+	named := len(matchers) > 0
 	if p.accept("{") {
 		p.list("}", func() { matchers = append(matchers, p.matcher()) })
+	}
+	if named && slices.ContainsFunc(matchers[1:], func(m matcher) bool { return m.label == Name }) {
+		p.fail("metric name must not be set twice")
 	}
 	if !slices.ContainsFunc(matchers, func(m matcher) bool { return !m.fits("") }) {
 		p.fail("vector selector must contain at least one non-empty matcher")
