@@ -15,6 +15,7 @@ import (
 	"github.com/cutover/cutover/internal/aws/awscall"
 	"github.com/cutover/cutover/internal/controller/lambdaclient"
 	"github.com/cutover/cutover/internal/deploy/foreign"
+	"github.com/cutover/cutover/internal/metrics"
 	"github.com/cutover/cutover/notify"
 	"github.com/cutover/cutover/orchestrator"
 	"github.com/cutover/cutover/steps"
@@ -58,6 +59,7 @@ func Open(config aws.Config, table string, clock orchestrator.Clock) *Account {
 func (a *Account) CallThrough(config aws.Config) {
 	a.Cloud = awscloud.New(config)
 	a.Cloud.Stack = a.Lambda
+	a.Cloud.Metrics = metrics.New(config, a.Clock.Now)
 }
 
 // UseStore keeps the records where the Lambda cannot read them, so nothing is left to it.

@@ -46,7 +46,10 @@ func (s server) quote(text string) string {
 	for _, page := range []string{"<!DOCTYPE", "<!doctype", "<html", "<HTML"} {
 		text, _, _ = strings.Cut(text, page)
 	}
-	words := strings.FieldsFunc(strings.ToValidUTF8(text, "?"), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
+	words := strings.FieldsFunc(
+		strings.ToValidUTF8(text, "?"),
+		func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) },
+	)
 	return fmt.Sprintf("%.*s", longestQuote, strings.Join(words, " "))
 }
 

@@ -50,7 +50,11 @@ func (p prometheus) instant(
 	case got.status != http.StatusOK:
 		return nil, false, got.refusal(prometheusKinds[reply.ErrorType], reply.Error)
 	case understood && reply.Status == "error":
-		return nil, false, got.fail(cmp.Or(prometheusKinds[reply.ErrorType], metric.ErrUnavailable), "failed", reply.Error)
+		return nil, false, got.fail(
+			cmp.Or(prometheusKinds[reply.ErrorType], metric.ErrUnavailable),
+			"failed",
+			reply.Error,
+		)
 	case !understood || reply.Status != "success":
 		return nil, false, got.foreign()
 	case partial >= 0:

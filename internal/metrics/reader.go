@@ -36,8 +36,18 @@ func New(config aws.Config, now func() time.Time) *Reader {
 	client := withoutRedirects(config.HTTPClient)
 	signer := signer{credentials: config.Credentials}
 	web := &web{
-		client: client, signer: signer, region: config.Region, getenv: os.Getenv, now: now,
-		secrets: &secrets{client: client, signer: signer, region: config.Region, endpoint: config.BaseEndpoint, now: now},
+		client: client,
+		signer: signer,
+		region: config.Region,
+		getenv: os.Getenv,
+		now:    now,
+		secrets: &secrets{
+			client:   client,
+			signer:   signer,
+			region:   config.Region,
+			endpoint: config.BaseEndpoint,
+			now:      now,
+		},
 	}
 	return &Reader{timeLimit: timeLimit, providers: map[metric.Provider]provider{
 		metric.Prometheus: prometheus{web},
@@ -78,7 +88,9 @@ func failure(kind error, format string, args ...any) *metric.Error {
 	return &metric.Error{Kind: kind, Reason: fmt.Sprintf(format, args...)}
 }
 
-func malformed(format string, args ...any) error { return failure(metric.ErrMalformed, format, args...) }
+func malformed(format string, args ...any) error {
+	return failure(metric.ErrMalformed, format, args...)
+}
 
 func denied(format string, args ...any) error { return failure(metric.ErrDenied, format, args...) }
 

@@ -62,7 +62,12 @@ func (w *web) post(ctx context.Context, query metric.Query, path, contentType st
 		if err != nil {
 			return nil, err
 		}
-		return exchange(w.client, request, server{name: names[query.Provider] + " at " + to.Host, hidden: hidden}, w.now)
+		return exchange(
+			w.client,
+			request,
+			server{name: names[query.Provider] + " at " + to.Host, hidden: hidden},
+			w.now,
+		)
 	}
 	with, err := w.credentials(ctx, query, to)
 	if err != nil {
