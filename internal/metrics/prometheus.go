@@ -40,7 +40,8 @@ func (p prometheus) instant(
 	at time.Time,
 ) (all []metric.Series, isRange bool, err error) {
 	form := url.Values{"query": {query.Text}, "time": {strconv.FormatFloat(float64(at.UnixMilli())/1000, 'f', -1, 64)}}
-	got, err := p.web.post(ctx, query, "/api/v1/query", "application/x-www-form-urlencoded", []byte(form.Encode()))
+	const asForm = "application/x-www-form-urlencoded"
+	got, err := p.web.send(ctx, query, call{http.MethodPost, "/api/v1/query", asForm, []byte(form.Encode())})
 	if err != nil {
 		return nil, false, err
 	}

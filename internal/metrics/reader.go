@@ -51,6 +51,8 @@ func New(config aws.Config, now func() time.Time) *Reader {
 	}
 	return &Reader{timeLimit: timeLimit, providers: map[metric.Provider]provider{
 		metric.Prometheus: prometheus{web},
+		metric.Datadog:    datadog{web, now},
+		metric.CloudWatch: newCloudWatch(config, now),
 	}}
 }
 

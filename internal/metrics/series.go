@@ -45,3 +45,16 @@ func (w *windows) add(end time.Time, count float64) {
 func (w *windows) endingBefore(due time.Time) []metric.Point {
 	return slices.DeleteFunc(w.sums, func(p metric.Point) bool { return !p.At.Add(w.span.Window).Before(due) })
 }
+
+// byWindow sums points of that width, each at its start, by the windows that had ended at whole.
+// One that is wider than a window counts once, in the window where it ends.
+func byWindow(all []metric.Series, width time.Duration, span metric.Span, whole time.Time) []metric.Series {
+	for i, series := range all {
+		sums := windows{span: span}
+		for _, p := range series.Points {
+			sums.add(p.At.Add(width), p.Value)
+		}
+		all[i].Points = sums.endingBefore(whole.Add(time.Nanosecond))
+	}
+	return withPoints(all)
+}

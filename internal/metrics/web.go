@@ -45,40 +45,28 @@ func withoutRedirects(client aws.HTTPClient) aws.HTTPClient {
 	return &plain
 }
 
-// post returns an answer of any status but those that refuse the credentials.
-func (w *web) post(ctx context.Context, query metric.Query, path, contentType string, body []byte) (*answer, error) {
+// call is a request, without the server's address or any credentials.
+type call struct {
+	method, path, contentType string
+	body                      []byte
+}
+
+// send returns an answer of any status but those that refuse the credentials.
+func (w *web) send(ctx context.Context, query metric.Query, c call) (*answer, error) {
 	to, err := parseAddress(query.URL)
 	if err != nil {
 		return nil, malformed("the metric's url %v: give one such as https://prometheus.example.com", err)
-	}
-	send := func(with credentials) (*answer, error) {
-		request, err := http.NewRequestWithContext(ctx, http.MethodPost, to.String()+path, bytes.NewReader(body))
-		if err != nil {
-			return nil, malformed("the metric's url is no web address: correct it")
-		}
-		request.Header.Set("Content-Type", contentType)
-		request.Header.Set("Accept", "application/json")
-		hidden, err := w.authorize(request, body, query, with)
-		if err != nil {
-			return nil, err
-		}
-		return exchange(
-			w.client,
-			request,
-			server{name: names[query.Provider] + " at " + to.Host, hidden: hidden},
-			w.now,
-		)
 	}
 	with, err := w.credentials(ctx, query, to)
 	if err != nil {
 		return nil, err
 	}
-	got, err := send(with)
+	got, err := w.try(ctx, query, to, c, with)
 	if err == nil && got.deniesAccess() && w.secrets.forget(query.Secret) {
 		// The secret may have been rotated since it was read.
 		var fresh credentials
 		if fresh, err = w.credentials(ctx, query, to); err == nil && fresh != with {
-			got, err = send(fresh)
+			got, err = w.try(ctx, query, to, c, fresh)
 		}
 	}
 	if err == nil && got.deniesAccess() {
@@ -86,6 +74,22 @@ func (w *web) post(ctx context.Context, query metric.Query, path, contentType st
 		return nil, denied("%s answered %s: %s", got.name, got.statusText(), adviceOnDenial(query.Source))
 	}
 	return got, err
+}
+
+func (w *web) try(ctx context.Context, query metric.Query, to *url.URL, c call, with credentials) (*answer, error) {
+	request, err := http.NewRequestWithContext(ctx, c.method, to.String()+c.path, bytes.NewReader(c.body))
+	if err != nil {
+		return nil, malformed("the metric's url is no web address: correct it")
+	}
+	if c.contentType != "" {
+		request.Header.Set("Content-Type", c.contentType)
+	}
+	request.Header.Set("Accept", "application/json")
+	hidden, err := w.authorize(request, c.body, query, with)
+	if err != nil {
+		return nil, err
+	}
+	return exchange(w.client, request, server{name: names[query.Provider] + " at " + to.Host, hidden: hidden}, w.now)
 }
 
 var names = map[metric.Provider]string{metric.Prometheus: "Prometheus", metric.Datadog: "Datadog"}
