@@ -91,6 +91,9 @@ func (c *sandboxCommand) run(s *session) error {
 	if c.Prometheus {
 		lines = append(lines, sandbox.Prometheus)
 	}
+	if c.Prometheus && c.Owned {
+		lines = append(lines, sandbox.FlakyVersion)
+	}
 	account, err := sandbox.New(lines...)
 	if err != nil {
 		return err
@@ -159,6 +162,9 @@ func (c *sandboxCommand) greet(s *session, endpoint string) {
 	if c.Prometheus {
 		more += fmt.Sprintf(sandboxMetrics, endpoint)
 		scraping = fmt.Sprintf(sandboxScraping, endpoint)
+	}
+	if c.Prometheus && c.Owned {
+		more += "#   cutover deploy shop -f metrics.yaml --metric errors --from shop-asg --in-place --launch-template shop:4 --canary 1 --bake 20s\n"
 	}
 	s.narrate(sandboxGreeting, strings.Join(exports, "\n"), more, endpoint, scraping)
 }

@@ -14,3 +14,6 @@ policy shop-asg cpu
 schedule shop-asg new-year --cron "0 0 1 1 *" --min 3
 warm-pool shop-asg --min 1 --reuse
 `
+
+// FlakyVersion is the line that gives that template a version 4, which only a metric can tell from a good one.
+const FlakyVersion = "template shop ami-flaky"
