@@ -2,6 +2,7 @@ package cloud
 
 import (
 	"context"
+	"strings"
 	"time"
 )
 
@@ -27,7 +28,17 @@ type Owner struct {
 	Group string
 	// TargetGroup is an ARN, set when the copy has another target group.
 	TargetGroup string
+	// more holds any further ARNs, with spaces between them, since an Owner must stay comparable.
+	more string
 }
+
+// OwnerIn is an Owner with at least one target group. A copy's are in the same order as its original's.
+func OwnerIn(group string, targetGroups []string) Owner {
+	return Owner{Group: group, TargetGroup: targetGroups[0], more: strings.Join(targetGroups[1:], " ")}
+}
+
+// TargetGroups lists TargetGroup, and any further ones that OwnerIn was given.
+func (o Owner) TargetGroups() []string { return strings.Fields(o.TargetGroup + " " + o.more) }
 
 // Kind is a kind of Fitting, in words.
 type Kind string

@@ -9,6 +9,9 @@ func formatFor(spec Spec, plan Plan) int {
 	if plan.InPlace || spec.Canary != nil || len(spec.GateNames) > 0 || len(spec.Metrics) > 0 {
 		return LatestFormat
 	}
+	if plan.SeveralPairs || len(spec.TargetGroupPair) > 2 {
+		return LatestFormat
+	}
 	return Format
 }
 
@@ -18,7 +21,7 @@ func (r *Release) FormatNeeded() int { return formatFor(r.Spec, r.Plan) }
 // FormatNeeded is the format in which a Store should keep the record.
 func (r *Record) FormatNeeded() int {
 	switch {
-	case r.InPlace():
+	case r.InPlace(), r.Live != nil && r.Live.SeveralPairs:
 		return LatestFormat
 	case r.Release != nil:
 		return r.Release.FormatNeeded()

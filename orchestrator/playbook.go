@@ -38,6 +38,8 @@ type Plan struct {
 	GreenHandedOver string `json:"green_handed_over,omitempty"`
 	// InPlace says that Blue and Green are one group, whose instances are replaced.
 	InPlace bool `json:"in_place,omitempty"`
+	// SeveralPairs says that the weights of more than one pair of target groups move.
+	SeveralPairs bool `json:"several_pairs,omitempty"`
 	// Batches is how often the steps that repeat are expected to run, if any do.
 	Batches int `json:"batches,omitempty"`
 	// Version says what green runs, for people to read.

@@ -37,8 +37,10 @@ type Live struct {
 	InPlace bool `json:"in_place,omitempty"`
 	// Capacity is the size that was last asked for explicitly.
 	Capacity *Capacity `json:"capacity,omitempty"`
-	// Pair holds the ARNs of two target groups that the user gave to alternate.
+	// Pair holds the ARNs of the target groups that the user gave to alternate, two by two.
 	Pair []string `json:"pair,omitempty"`
+	// SeveralPairs says that more than one of the group's target groups alternates with another.
+	SeveralPairs bool `json:"several_pairs,omitempty"`
 	// Kept holds the earlier groups that still exist on purpose, oldest first.
 	Kept []Kept `json:"kept,omitempty"`
 	// Retained holds the ids of what the steps keep only so that the release

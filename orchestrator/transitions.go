@@ -81,6 +81,8 @@ func (r *Run) stepForward() {
 			Pair:       before.Pair,
 			Kept:       before.Kept,
 			InPlace:    release.Plan.InPlace,
+			// In place, the second target groups go with the temporary group.
+			SeveralPairs: before.SeveralPairs || release.Plan.SeveralPairs && !release.Plan.InPlace,
 		}
 	}
 	if release.Step == len(release.Plan.Steps) {

@@ -34,7 +34,7 @@ func doAddTestRules(ctx context.Context, env *step.Env) (step.Progress, error) {
 			fmt.Sprintf("added rule %d on port %d, for testers", rt.TestPriority, rt.Port),
 			func(ctx context.Context) (err error) {
 				id, err = env.Cloud.Listeners.AddTestRule(ctx, cloud.TestRule{
-					Like: rt.Rule, Priority: rt.TestPriority, Header: s.Header, TargetGroup: s.Green,
+					Like: rt.Rule, Priority: rt.TestPriority, Header: s.Header, TargetGroup: s.TestersGoTo(rt),
 					Tags: map[string]string{tags.Service: env.Spec.Service, tags.Release: env.Run.Release.ID},
 				})
 				return err

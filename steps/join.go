@@ -14,12 +14,14 @@ var joinRules = definition{
 	name: "join", do: doJoin, undo: unjoin,
 	undoing: func(outline) string { return "restoring the listener rules" },
 	intent: func(o outline) string {
-		return fmt.Sprintf("add %s at weight 0 to %s", describe.TargetGroup(o.Shift.Green),
-			state.DescribeRoutes(o.Shift.Routes))
+		return forEachPair(o.Shift.Pairs(), func(p *state.Pair) string {
+			routes := state.DescribeRoutes(o.Shift.RoutesOf(p))
+			return fmt.Sprintf("add %s at weight 0 to %s", describe.TargetGroup(p.Green), routes)
+		})
 	},
 }
 
-// doJoin names green's target group in the rules, at weight 0. Until then AWS
+// doJoin names green's target groups in the rules, at weight 0. Until then AWS
 // runs no health check in it, and refuses a request-count policy on it.
 func doJoin(ctx context.Context, env *step.Env) (step.Progress, error) {
 	router := traffic.For(env)

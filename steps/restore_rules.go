@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/cutover/cutover/internal/deploy/describe"
+	"github.com/cutover/cutover/internal/deploy/state"
 	"github.com/cutover/cutover/internal/deploy/step"
 	"github.com/cutover/cutover/internal/deploy/traffic"
 )
@@ -12,11 +13,13 @@ import (
 var restoreRules = definition{
 	name: "restore-rules", do: doRestoreRules,
 	intent: func(o outline) string {
-		from, to := describe.TargetGroup(o.Shift.Green), describe.TargetGroup(o.Shift.Blue)
-		if o.Shift.Make != "" {
-			return fmt.Sprintf("give the weights of %s back to %s, and delete it", from, to)
-		}
-		return fmt.Sprintf("give the weights of %s back to %s", from, to)
+		return forEachPair(o.Shift.Pairs(), func(p *state.Pair) string {
+			from, to := describe.TargetGroup(p.Green), describe.TargetGroup(p.Blue)
+			if p.Make != "" {
+				return fmt.Sprintf("give the weights of %s back to %s, and delete it", from, to)
+			}
+			return fmt.Sprintf("give the weights of %s back to %s", from, to)
+		})
 	},
 }
 

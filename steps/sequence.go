@@ -96,7 +96,7 @@ func repoint(s sequence) {
 
 // launchApart launches green into a target group of its own, which has no traffic yet.
 func launchApart(s sequence) {
-	s.addIf(s.Shift.Make != "", makeTargetGroup)
+	s.addIf(len(s.Shift.Copies()) > 0, makeTargetGroup)
 	s.add(joinRules)
 	launchGreen(s)
 }

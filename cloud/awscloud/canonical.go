@@ -54,8 +54,15 @@ func textOf(value any) string {
 	return fmt.Sprintf(brackets, strings.Join(parts, ", "))
 }
 
-// anyOwner stands for a group and its target group in its fittings. Neither can have such a name.
-var anyOwner = cloud.Owner{Group: ":group:", TargetGroup: "targetgroup/:own:"}
+// anyOwner stands for a group and its target groups in its fittings. None can have such a name.
+var anyOwner = func() cloud.Owner {
+	const mostOfAGroup = 50
+	standIns := []string{"targetgroup/:own:"}
+	for i := 1; i < mostOfAGroup; i++ {
+		standIns = append(standIns, fmt.Sprintf("targetgroup/:own%d:", i))
+	}
+	return cloud.OwnerIn(":group:", standIns)
+}()
 
 // inMetrics is how metrics and resource labels name a target group or a balancer: by the end of its ARN.
 func inMetrics(arn string) string {
@@ -76,39 +83,43 @@ func repoint[T any](structure *T, owner, next cloud.Owner) (found bool) {
 	inExpression := regexp.MustCompile(
 		`(` + groupDimension + `[\s\\"'=:]+)` + regexp.QuoteMeta(from) + `($|[\s\\"',)}])`,
 	)
-	var walk func(reflect.Value)
-	walk = func(v reflect.Value) {
-		switch v.Kind() {
-		case reflect.Pointer, reflect.Interface:
-			walk(v.Elem())
-		case reflect.Slice:
-			for i := range v.Len() {
-				walk(v.Index(i))
-			}
-		case reflect.Struct:
-			if value := textField(v, "Value"); *value == from && isGroupDimension.MatchString(*textField(v, "Name")) {
-				*value, found = to, true
-			}
-			for _, expression := range []*string{textField(v, "Expression"), textField(v, "Query")} {
-				found = found || inExpression.MatchString(*expression)
-				*expression = inExpression.ReplaceAllString(*expression,
-					"${1}"+strings.ReplaceAll(to, "$", "$$")+"${2}")
-			}
-			for _, name := range []string{"Value", "ResourceLabel", "Expression", "Query"} {
-				if text, old := textField(v, name), inMetrics(owner.TargetGroup); old != "" &&
-					strings.Contains(*text, old) {
-					*text, found = strings.ReplaceAll(*text, old, inMetrics(next.TargetGroup)), true
-				}
-			}
-			for field, value := range v.Fields() {
-				if field.IsExported() {
-					walk(value)
+	olds, news := owner.TargetGroups(), next.TargetGroups()
+	eachStruct(reflect.ValueOf(structure), func(v reflect.Value) {
+		if value := textField(v, "Value"); *value == from && isGroupDimension.MatchString(*textField(v, "Name")) {
+			*value, found = to, true
+		}
+		for _, expression := range []*string{textField(v, "Expression"), textField(v, "Query")} {
+			found = found || inExpression.MatchString(*expression)
+			*expression = inExpression.ReplaceAllString(*expression, "${1}"+strings.ReplaceAll(to, "$", "$$")+"${2}")
+		}
+		for _, name := range []string{"Value", "ResourceLabel", "Expression", "Query"} {
+			for i := range min(len(olds), len(news)) {
+				if text, old := textField(v, name), inMetrics(olds[i]); strings.Contains(*text, old) {
+					*text, found = strings.ReplaceAll(*text, old, inMetrics(news[i])), true
 				}
 			}
 		}
-	}
-	walk(reflect.ValueOf(structure))
+	})
 	return found
+}
+
+// eachStruct visits an SDK structure, and every one inside it.
+func eachStruct(v reflect.Value, visit func(reflect.Value)) {
+	switch v.Kind() {
+	case reflect.Pointer, reflect.Interface:
+		eachStruct(v.Elem(), visit)
+	case reflect.Slice:
+		for i := range v.Len() {
+			eachStruct(v.Index(i), visit)
+		}
+	case reflect.Struct:
+		visit(v)
+		for field, value := range v.Fields() {
+			if field.IsExported() {
+				eachStruct(value, visit)
+			}
+		}
+	}
 }
 
 // textField returns a throwaway if the structure has no such text.

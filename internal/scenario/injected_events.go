@@ -69,7 +69,8 @@ func (v *wait) act(s *stage) error { return s.narrator.Sleep(s.ctx, v.For) }
 type breakGroup struct {
 	onGroup
 	ofImage
-	Count int `help:"How many instances; all by default."`
+	Count int    `help:"How many instances; all by default."`
+	In    string `help:"The one target group in which they fail."`
 }
 
 func (v *breakGroup) act(s *stage) error {
@@ -77,7 +78,13 @@ func (v *breakGroup) act(s *stage) error {
 		s.checker.groupHurt(g)
 		s.checker.greenBroken(g)
 		for i, instance := range v.among(g.Instances) {
-			instance.Broken = instance.Broken || v.Count == 0 || i < v.Count
+			switch {
+			case v.Count > 0 && i >= v.Count:
+			case v.In != "":
+				instance.FailIn(v.In)
+			default:
+				instance.Broken = true
+			}
 		}
 	})
 }
@@ -88,6 +95,7 @@ func (v *repairGroup) act(s *stage) error {
 	return v.do(s, func(g *sim.Group) {
 		for _, instance := range g.Instances {
 			instance.Broken = false
+			instance.FailIn(s.world.Images[instance.Image].FailsIn)
 		}
 	})
 }

@@ -72,11 +72,12 @@ type expectRule struct {
 	Weights  []string `arg:""`
 	Port     int      `default:"80"`
 	Priority int
+	Balancer string `help:"The target group whose line made the balancer. By default, the first that has such a rule."`
 }
 
 func (v *expectRule) act(s *stage) error {
 	for _, rule := range s.world.Rules() {
-		if rule.Port != v.Port || rule.Priority != v.Priority {
+		if rule.Port != v.Port || rule.Priority != v.Priority || v.Balancer != "" && rule.Balancer() != v.Balancer {
 			continue
 		}
 		var weights []string

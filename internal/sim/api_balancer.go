@@ -91,6 +91,7 @@ func (w *World) describeTargetGroup(tg *TargetGroup) *node {
 	}
 	return member(leaf("TargetGroupArn", tg.ARN), leaf("TargetGroupName", tg.Name), leaf("Protocol", protocol),
 		leaf("Port", 80), leaf("TargetType", "instance"), leaf("VpcId", tg.vpcID()),
+		when(tg.GRPC, leaf("ProtocolVersion", "GRPC")), when(tg.GRPC, branch("Matcher", leaf("GrpcCode", grpcOK))),
 		leaf("HealthCheckPort", "traffic-port"), leaf("HealthCheckIntervalSeconds", int(tg.Interval.Seconds())),
 		leaf("HealthyThresholdCount", tg.HealthyThreshold), leaf("UnhealthyThresholdCount", tg.UnhealthyThreshold),
 		branch("LoadBalancerArns", when(w.named(tg), textMember(tg.balancerARN()))))

@@ -8,6 +8,9 @@ import (
 
 var targetGroupName = regexp.MustCompile(`^[A-Za-z0-9]([A-Za-z0-9-]{0,30}[A-Za-z0-9])?$`)
 
+// grpcOK is what a gRPC application answers its check with. AWS expects 12 unless it is told otherwise.
+const grpcOK = "0"
+
 var targetGroupActions = map[string]queryAction{
 	// It is idempotent for the same settings, and starts with default attributes.
 	"CreateTargetGroup": func(w *World, in *node) ([]*node, *fault) {
@@ -22,6 +25,7 @@ var targetGroupActions = map[string]queryAction{
 			Interval:           time.Duration(in.number("HealthCheckIntervalSeconds", 30)) * time.Second,
 			HealthyThreshold:   in.number("HealthyThresholdCount", 5),
 			UnhealthyThreshold: in.number("UnhealthyThresholdCount", 2),
+			GRPC:               in.str("ProtocolVersion") == "GRPC",
 			vpc:                in.str("VpcId"),
 		}
 		for _, tag := range in.get("Tags").items() {
@@ -29,6 +33,7 @@ var targetGroupActions = map[string]queryAction{
 		}
 		if like := w.TargetGroup(wanted.Tags["cutover:source"]); like != nil {
 			wanted.Lasting, wanted.Zones = like.Lasting, like.Zones // these belong to the clients and the balancer
+			wanted.misconfigured = wanted.GRPC != like.GRPC || like.GRPC && in.str("Matcher", "GrpcCode") != grpcOK
 		}
 		tg := w.TargetGroup(wanted.Name)
 		_, noVPC := w.visiblePart(kindVPC, wanted.vpc)

@@ -23,7 +23,7 @@ type Image struct {
 	Boot time.Duration
 	// Broken means that it never answers well, nor completes a hook.
 	Broken bool
-	// FailsIn names a target group whose checks alone it fails.
+	// FailsIn names a target group whose checks and requests alone it fails.
 	FailsIn string
 	// LaunchError, if set, is why its launches fail: all, or the first Times.
 	// With Late, the instance starts and the activity is then cancelled.

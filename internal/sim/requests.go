@@ -112,7 +112,7 @@ func (w *World) send(b *balancer, tg *TargetGroup, reachable []*Instance) {
 		w.Requests.Cut++
 		instance.Group.Cut++
 		whole.errors++
-	case !w.works(instance), luck < image.Resets:
+	case !w.works(instance), !instance.answersIn(tg), luck < image.Resets:
 		w.Requests.Errors++
 		whole.errors++
 	case image.Capacity > 0 && instance.load > image.Capacity:

@@ -82,6 +82,9 @@ func (w *World) Rules() []*Rule {
 	return slices.DeleteFunc(slices.Clone(w.rules), func(r *Rule) bool { return r.deleted })
 }
 
+// Balancer names the rule's load balancer.
+func (r *Rule) Balancer() string { return r.balancer.name }
+
 // Share is a target group's part of the rule's requests, from 0 to 1.
 func (r *Rule) Share(tg *TargetGroup) float64 { return shareIn(r.Weights, tg) }
 

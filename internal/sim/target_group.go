@@ -26,6 +26,7 @@ type TargetGroup struct {
 	Name               string            `arg:""`
 	ARN                string            `kong:"-"`
 	Kind               string            `default:"application" enum:"application,network,classic"`
+	GRPC               bool              `name:"grpc" help:"Its targets speak gRPC, and pass no other check."`
 	Zonal              bool              `help:"Cross-zone balancing is off."`
 	Zones              string            `default:"abc" help:"The letters of the zones that its balancer is in."`
 	SilentDrain        bool              `help:"A classic balancer's description does not say that an instance is draining."`
@@ -51,6 +52,8 @@ type TargetGroup struct {
 	lagging  []*Instance
 	open     bool
 	balancer *balancer
+	// misconfigured says that it does not speak to its targets as their application needs.
+	misconfigured bool
 	// vpc is empty for the one that every account starts with.
 	vpc string
 	// namedBy is the rule that was last found to name it, which spares each check a search.
@@ -156,7 +159,7 @@ func (w *World) checkTarget(tg *TargetGroup, t *target) {
 		return
 	}
 	admitted := w.admitsBalancers(instance)
-	if w.works(instance) && instance.failsIn != tg.Name && admitted {
+	if w.works(instance) && instance.answersIn(tg) && admitted {
 		t.streak = max(t.streak, 0) + 1
 		if t.state == initial && tg.Kind != classic || t.state != healthy && t.streak >= tg.HealthyThreshold {
 			w.tell(Happening{Kind: TargetHealthy, Group: instance.Group, Instance: instance, TargetGroup: tg})
@@ -178,6 +181,11 @@ func (w *World) checkTarget(tg *TargetGroup, t *target) {
 		}
 	}
 }
+
+// FailIn makes the application fail the checks and the requests of one target group.
+func (i *Instance) FailIn(targetGroup string) { i.failsIn = targetGroup }
+
+func (i *Instance) answersIn(tg *TargetGroup) bool { return i.failsIn != tg.Name && !tg.misconfigured }
 
 // deregister starts the drain, which lasts the whole delay even when idle.
 func (w *World) deregister(tg *TargetGroup, instance *Instance) {

@@ -40,7 +40,9 @@ type Count struct {
 // Rate is the share of the requests that failed.
 func (c Count) Rate() float64 { return c.Errors / max(c.Requests, c.Errors, 1) }
 
-func (c Count) plus(more Count) Count { return Count{c.Requests + more.Requests, c.Errors + more.Errors} }
+func (c Count) plus(more Count) Count {
+	return Count{c.Requests + more.Requests, c.Errors + more.Errors}
+}
 
 // Sum adds counts up.
 func Sum(counts []Count) (sum Count) {

@@ -77,32 +77,85 @@ func (svc *ServiceResources) ReadRouting(
 	targetGroups []state.TargetGroup,
 ) (Routing, error) {
 	none, routes, err := ReadUnrouted(ctx, c, targetGroups)
-	if err != nil || none != "" || len(targetGroups) != 1 {
+	if err != nil || none != "" {
 		return Routing{None: none}, err
 	}
-	own := targetGroups[0].ARN
-	for _, now := range routes {
-		moved := svc.Earlier.Shift != nil &&
-			slices.ContainsFunc(svc.Earlier.Shift.Routes, func(rt state.Route) bool { return rt.ID == now.ID })
-		ours := moved || state.Forwards(now.Weights, own)
-		for _, other := range now.Weights {
-			if ours && other.Weight > 0 && svc.alternates(own, other.TargetGroup) {
-				astray := fmt.Sprintf("%s sends requests to %s, where the live group is not: it has the weights %s",
-					describe.Rule(now.Rule), describe.TargetGroup(other.TargetGroup), describe.Weights(now.Weights))
-				return Routing{Astray: astray, Partner: other.TargetGroup}, nil
-			}
+	if len(targetGroups) > 1 {
+		if !svc.HasSeveralPairs() {
+			return Routing{}, nil
+		}
+		var balancers []string
+		for _, tg := range targetGroups {
+			balancers = append(balancers, tg.Balancer)
+		}
+		if routes, err = ReadRules(ctx, c, balancers); err != nil {
+			return Routing{}, err
+		}
+	}
+	for _, tg := range targetGroups {
+		if routed := svc.findAstray(routes, tg.ARN); routed.Astray != "" {
+			return routed, nil
 		}
 	}
 	return Routing{}, nil
 }
 
-// alternates reports whether weighted releases of the service move between two target groups.
-func (svc *ServiceResources) alternates(a, b string) bool {
+// findAstray looks for a rule that sends requests to the target group that own alternates with.
+func (svc *ServiceResources) findAstray(routes []cloud.Route, own string) Routing {
+	for _, now := range routes {
+		moved := svc.Earlier.Shift != nil &&
+			slices.ContainsFunc(svc.Earlier.Shift.Routes, func(rt state.Route) bool { return rt.ID == now.ID })
+		ours := moved || state.Forwards(now.Weights, own)
+		for _, other := range now.Weights {
+			if ours && other.Weight > 0 && svc.Alternates(own, other.TargetGroup) {
+				astray := fmt.Sprintf("%s sends requests to %s, where the live group is not: it has the weights %s",
+					describe.Rule(now.Rule), describe.TargetGroup(other.TargetGroup), describe.Weights(now.Weights))
+				return Routing{Astray: astray, Partner: other.TargetGroup}
+			}
+		}
+	}
+	return Routing{}
+}
+
+// ReadRules reads the rules of some load balancers. One that is gone has none, unless all are gone.
+func ReadRules(ctx context.Context, c cloud.Cloud, balancers []string) (rules []cloud.Route, err error) {
+	anyExists := false
+	for _, balancer := range sets.Without(sets.InOrder(balancers), []string{""}) {
+		var seen []cloud.Route
+		if seen, err = c.Listeners.Routes(ctx, balancer); IgnoreNotFound(err) != nil {
+			return nil, err
+		}
+		rules, anyExists = append(rules, seen...), anyExists || err == nil
+	}
+	if anyExists {
+		return rules, nil
+	}
+	return nil, err
+}
+
+// Alternates reports whether weighted releases of the service move between two target groups.
+func (svc *ServiceResources) Alternates(a, b string) bool {
 	nameA, nameB := describe.TargetGroupName(a), describe.TargetGroupName(b)
 	copied := state.TargetGroupCopyName(nameA) == nameB || state.TargetGroupCopyName(nameB) == nameA
 	last := svc.Earlier.Shift
-	shifted := last != nil && sets.Within([]string{a, b}, []string{last.Blue, last.Green})
-	return a != b && (copied || shifted || sets.Within([]string{a, b}, svc.StoredPair()))
+	shifted := last != nil && slices.ContainsFunc(last.Pairs(), func(p *state.Pair) bool { return p.Has(a) && p.Has(b) })
+	return a != b && (copied || shifted || PartnerIn(svc.StoredPair(), a) == b)
+}
+
+// PartnerIn finds a target group's partner in a list that goes two by two, as --target-group-pair does. It may be "".
+func PartnerIn(pairs []string, member string) string {
+	for pair := range slices.Chunk(pairs, 2) {
+		if i := slices.Index(pair, member); i >= 0 && len(pair) == 2 {
+			return pair[1-i]
+		}
+	}
+	return ""
+}
+
+// HasSeveralPairs reports whether a release has given more than one of the service's target groups a partner.
+func (svc *ServiceResources) HasSeveralPairs() bool {
+	halfway := svc.Record.Release.Unfinished() && svc.Earlier.Shift.Several()
+	return halfway || svc.Record.Live != nil && svc.Record.Live.SeveralPairs
 }
 
 // WhyNotServing says what keeps a live group from serving as it should, or "".

@@ -169,10 +169,13 @@ func (svc *ServiceResources) SideOf(g *cloud.Group, now time.Time) *state.Side {
 		s.TargetGroups, s.Protected, s.Detached, s.DetachTried = sets.Union(s.TargetGroups,
 			old.TargetGroups), old.Protected, old.Detached, old.DetachTried
 		s.Balancer, s.Unrouted, s.IdleAt = old.Balancer, old.Unrouted, old.IdleAt
+		s.SeveralPlaces = old.SeveralPlaces
 	}
 	if known := svc.KnownSide(g); known != nil && svc.Record.Release.Unfinished() {
-		s.Balancer, s.Unrouted, s.IdleAt = cmp.Or(s.Balancer, known.Balancer), state.Later(s.Unrouted,
-			known.Unrouted), state.Later(s.IdleAt, known.IdleAt)
+		if s.Balancer == "" {
+			s.Balancer, s.SeveralPlaces = known.Balancer, known.SeveralPlaces
+		}
+		s.Unrouted, s.IdleAt = state.Later(s.Unrouted, known.Unrouted), state.Later(s.IdleAt, known.IdleAt)
 		// It may be draining from target groups that it no longer lists.
 		s.TargetGroups, s.Grown = sets.Union(s.TargetGroups, known.TargetGroups), state.Later(s.Grown, known.Grown)
 		s.Protected = known.Protected
@@ -226,7 +229,7 @@ func (svc *ServiceResources) NextNumber() int {
 	return highest + 1
 }
 
-// StoredPair is the --target-group-pair that the service remembers.
+// StoredPair is the --target-group-pair that the service remembers, two by two.
 func (svc *ServiceResources) StoredPair() []string {
 	if svc.Record.Live == nil {
 		return nil

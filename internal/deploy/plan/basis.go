@@ -134,11 +134,14 @@ func (p *planner) targetGroupsInUse() (used, copies []string) {
 	for _, g := range p.Owned {
 		used = sets.Union(used, g.TargetGroups)
 	}
-	if s := p.State.AnyShift(); s != nil && s.Make != "" {
-		used, copies = sets.Without(used, []string{s.Green}), []string{s.Make}
+	if s := p.State.AnyShift(); s != nil {
+		for _, pair := range s.Copies() {
+			used, copies = sets.Without(used, []string{pair.Green}), sets.Union(copies, []string{pair.Make})
+		}
 	}
-	hasPair := len(p.StoredPair())+len(p.Spec.TargetGroupPair) > 0
+	paired := slices.Concat(p.StoredPair(), p.Spec.TargetGroupPair)
 	for _, tg := range p.TargetGroups {
+		hasPair := slices.Contains(paired, tg.ARN) || slices.Contains(paired, tg.Name)
 		if !hasPair && !state.IsClassic(tg.ARN) && !strings.HasSuffix(tg.Name, state.CopySuffix) {
 			copies = sets.Union(copies, []string{state.TargetGroupCopyName(tg.Name)})
 		}

@@ -49,12 +49,13 @@ func (p *planner) listChanges() {
 			fmt.Sprintf("pinned from %s to version %s", p.Blue.Template.Version, st.Pin.Version))
 	}
 	if s := st.Shift; s != nil {
-		if s.Make != "" {
-			add("create", "target group "+s.Make,
-				"like "+describe.TargetGroupName(s.Blue)+"; later releases use the two in turn")
+		for _, pair := range s.Pairs() {
+			blue, green := describe.TargetGroupName(pair.Blue), describe.TargetGroupName(pair.Green)
+			if pair.Make != "" {
+				add("create", "target group "+pair.Make, "like "+blue+"; later releases use the two in turn")
+			}
+			add("change", state.DescribeRoutes(s.RoutesOf(pair)), "from "+blue+" to "+green)
 		}
-		add("change", state.DescribeRoutes(s.Routes),
-			"from "+describe.TargetGroupName(s.Blue)+" to "+describe.TargetGroupName(s.Green))
 	}
 	for _, arn := range st.Green.TargetGroups {
 		detail := plan.Green + " joins"

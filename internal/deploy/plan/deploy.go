@@ -22,7 +22,8 @@ type planner struct {
 	*observe.ServiceResources
 	// config is what green is to get from blue.
 	config settings.GroupConfig
-	// pair is --target-group-pair, resolved.
+	// named is --target-group-pair, resolved. pair has their ARNs, and the remembered pairs that still hold.
+	named     []cloud.TargetGroup
 	pair      []string
 	hasLambda bool
 	// noCognito is set once the load balancer's rules have been read, and none has such an action.
@@ -212,6 +213,7 @@ func (p *planner) live() *orchestrator.Live {
 		wasLive := p.Record.HoldsLive() && earlier.Group == live.Group
 		live.Recalled = live.HandedOver != "" && (wasLive || p.KeptEntry(p.Blue) != nil)
 	}
+	live.SeveralPairs = p.HasSeveralPairs()
 	if live.Pair = p.pair; p.pair == nil {
 		live.Pair = p.StoredPair()
 	}

@@ -3,7 +3,6 @@ package plan
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/cutover/cutover/cloud"
@@ -54,7 +53,7 @@ func Destroy(ctx context.Context, account observe.Account, record *orchestrator.
 	defer cancel()
 	alarms, err := account.OwnAlarms(limited, record.Service, nil)
 	st.OldAlarms = sets.Union(alarms, svc.Earlier.GreenAlarms, svc.Earlier.OldAlarms)
-	plan := orchestrator.Plan{Kind: orchestrator.KindDestroy}
+	plan := orchestrator.Plan{Kind: orchestrator.KindDestroy, SeveralPairs: st.Shift.Several()}
 	if err != nil {
 		plan.Warnings = []string{observe.Unchecked(limited, "whether cutover has made alarms", err)}
 	}
@@ -79,72 +78,4 @@ func checkSettled(svc *observe.ServiceResources, now time.Time) error {
 		return errors.New("AWS may not yet show all that the last release made")
 	}
 	return nil
-}
-
-// planRestore finds a target group that cutover made, or that an unfinished
-// release has put in the rules. The shift's Green is to give way to its Blue.
-func planRestore(
-	ctx context.Context,
-	account observe.Account,
-	svc *observe.ServiceResources,
-	st *state.State,
-) (*state.Shift, error) {
-	var s *state.Shift
-	var arns []string
-	for _, tg := range st.TargetGroups {
-		arns = append(arns, tg.ARN)
-	}
-	earlier := svc.Earlier.Shift
-	if pair := svc.StoredPair(); len(pair) == 2 {
-		if second, err := account.Cloud.Routing.TargetGroup(ctx, pair[1]); err == nil && second.InUse {
-			s = state.ShiftOf(state.Pair{Balancer: second.Balancer, Blue: pair[0], Green: pair[1]})
-		} else if err != nil && !observe.IsRefusal(err) {
-			return nil, err
-		}
-	}
-	if earlier != nil {
-		arns = sets.Union(arns, []string{earlier.Blue})
-		if svc.Record.Release.Unfinished() && earlier.Joined && s == nil {
-			s = state.ShiftOf(state.Pair{Balancer: earlier.Balancer, Blue: earlier.Blue, Green: earlier.Green})
-		}
-	}
-	for _, arn := range slices.DeleteFunc(arns, state.IsClassic) {
-		made, original, err := account.OwnCopy(ctx, svc.Record.Service, arn)
-		if err != nil && !observe.IsRefusal(err) {
-			return nil, err
-		}
-		if err == nil && made.ARN != "" {
-			s = state.ShiftOf(state.Pair{
-				Balancer:  made.Balancer,
-				Blue:      original,
-				Green:     made.ARN,
-				Make:      made.Name,
-				MakeTried: svc.Record.Lease.Expires.Add(-state.ConsistencyWindow),
-			})
-		}
-	}
-	if s == nil || s.Balancer == "" {
-		return s, nil
-	}
-	if _, err := account.Cloud.Routing.TargetGroup(ctx, s.Blue); err != nil {
-		return nil, observe.IgnoreNotFound(
-			err,
-		) // with nothing to give the weights back to, the rules still need this one
-	}
-	routes, err := account.Cloud.Listeners.Routes(ctx, s.Balancer)
-	for _, seen := range routes {
-		switch {
-		case earlier != nil && earlier.IsTestRule(seen):
-			s.TestRules = append(s.TestRules, seen.ID)
-		case state.Forwards(seen.Weights, s.Green):
-			stickyPair := len(svc.StoredPair()) > 0 && seen.Sticky > 0
-			if weights := s.Folded(seen.Weights); s.Make != "" {
-				s.Routes = append(s.Routes,
-					state.Route{Rule: seen.Rule, Weights: state.WithoutTargetGroup(weights, s.Green)})
-			} else if state.Forwards(seen.Weights, s.Blue) || stickyPair {
-				s.Routes = append(s.Routes, state.Route{Rule: seen.Rule, Weights: weights})
-			}
-		}
-	}
-	return s, err
 }

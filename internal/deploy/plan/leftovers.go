@@ -33,7 +33,8 @@ func (p *planner) findLeftovers(ctx context.Context) error {
 	for _, g := range p.Owned {
 		s, known, kept := p.SideOf(g, p.Now), p.KnownSide(g), p.KeptEntry(g) != nil
 		if p.Observed.Unweighted(g) && s.Balancer == "" {
-			s.Balancer, s.Unrouted, s.IdleAt = p.Balancers[g.TargetGroups[0]], p.Now, p.Now.Add(p.Spec.Settle)
+			s.WeightedIn(p.PlacesOf(g))
+			s.Unrouted, s.IdleAt = p.Now, p.Now.Add(p.Spec.Settle)
 		}
 		// With no record, --from has said which group is live, and so that this one is not.
 		superseded := p.Record.Live == nil && p.Blue == p.Offered && len(g.TargetGroups) > 0 && p.State.Blue != nil &&
@@ -50,7 +51,7 @@ func (p *planner) findLeftovers(ctx context.Context) error {
 		case kept || needless || s.Balancer != "":
 			s.Kept = kept
 			s.Early = kept || s.Balancer != "" && sets.Overlap(s.TargetGroups, st.Green.TargetGroups) ||
-				st.Shift != nil && slices.Contains(s.TargetGroups, st.Shift.Green)
+				st.Shift != nil && sets.Overlap(s.TargetGroups, st.Shift.Greens())
 			st.Leftovers = append(st.Leftovers, s)
 			wait := s.IdleAt.Sub(p.Now)
 			sticks := kept && wait > p.Spec.Settle && !sets.Overlap(s.TargetGroups, st.Green.TargetGroups)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/cutover/cutover/cloud"
 	"github.com/cutover/cutover/internal/deploy/describe"
 	"github.com/cutover/cutover/internal/deploy/observe"
 	"github.com/cutover/cutover/internal/deploy/sets"
@@ -14,8 +15,10 @@ import (
 func (p *planner) choosePlacement(ctx context.Context) error {
 	asked, blues := p.Spec.TargetGroups, []string(nil)
 	p.State.Subnets = slices.Compact(slices.Sorted(slices.Values(p.Spec.Subnets)))
-	if pair := p.Spec.TargetGroupPair; p.Blue == nil && len(asked) == 0 && len(pair) > 0 {
-		asked = pair[:1]
+	if p.Blue == nil && len(asked) == 0 {
+		for pair := range slices.Chunk(p.Spec.TargetGroupPair, 2) {
+			asked = append(asked, pair[0])
+		}
 	}
 	if p.Blue != nil {
 		blues = p.State.Blue.TargetGroups
@@ -28,24 +31,9 @@ func (p *planner) choosePlacement(ctx context.Context) error {
 	}
 	var err error
 	p.TargetGroups, err = p.ReadTargetGroups(ctx, asked, "--target-groups")
-	oneEach := err == nil && len(p.TargetGroups) == 1 && len(blues) == 1
-	if oneEach && p.TargetGroups[0].ARN != blues[0] && p.alternate(p.TargetGroups[0].ARN, blues[0]) {
-		own, err := p.ReadTargetGroups(ctx, blues, "--target-groups")
-		if err != nil {
+	if err == nil {
+		if blues, err = p.followPairs(ctx, blues); err != nil {
 			return err
-		}
-		routed, err := p.ReadRouting(ctx, p.Cloud, state.TargetGroupsOf(own))
-		switch {
-		case err != nil && !observe.IsRefusal(err):
-			return err
-		case routed.None != "" && p.JustShifted(p.Now):
-			return observe.ErrRulesBehind
-		case own[0].InUse && routed.None == "":
-			p.TargetGroups = own // a repeated command names the same one each time
-		default:
-			blues, p.State.TargetGroups = nil, []state.TargetGroup{
-				state.TargetGroupOf(own[0]),
-			} // the traffic is in the one that was named
 		}
 	}
 	p.State.Green = &state.Side{TargetGroups: observe.ARNsOf(p.TargetGroups)}
@@ -54,6 +42,36 @@ func (p *planner) choosePlacement(ctx context.Context) error {
 			p.Blue.Name, describe.TargetGroups(blues), p.Blue.Name)
 	}
 	return cmp.Or(p.checkTargetGroups(ctx), err)
+}
+
+// followPairs takes a target group that was asked for to mean whichever of its pair has the traffic,
+// since a repeated command names the same one each time. It returns those of blue's that green must be in.
+func (p *planner) followPairs(ctx context.Context, blues []string) (needed []string, _ error) {
+	for _, arn := range blues {
+		i := slices.IndexFunc(p.TargetGroups, func(tg cloud.TargetGroup) bool {
+			return !slices.Contains(blues, tg.ARN) && p.alternate(tg.ARN, arn)
+		})
+		if i < 0 || slices.Contains(observe.ARNsOf(p.TargetGroups), arn) {
+			needed = append(needed, arn)
+			continue
+		}
+		own, err := p.ReadTargetGroups(ctx, []string{arn}, "--target-groups")
+		if err != nil {
+			return nil, err
+		}
+		routed, err := p.ReadRouting(ctx, p.Cloud, state.TargetGroupsOf(own))
+		switch {
+		case err != nil && !observe.IsRefusal(err):
+			return nil, err
+		case routed.None != "" && p.JustShifted(p.Now):
+			return nil, observe.ErrRulesBehind
+		case own[0].InUse && routed.None == "":
+			p.TargetGroups[i], needed = own[0], append(needed, arn)
+		default: // the traffic is in the one that was named
+			p.State.TargetGroups = append(p.State.TargetGroups, state.TargetGroupOf(own[0]))
+		}
+	}
+	return needed, nil
 }
 
 // checkTargetGroups refuses those in which green could not serve, and stores them.

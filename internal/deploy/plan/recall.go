@@ -60,7 +60,7 @@ func (p *planner) planRecall(
 	}
 	if entry.Side.Balancer == "" {
 		st.Green.TargetGroups = sets.Union(st.Green.TargetGroups, st.Blue.TargetGroups)
-	} else if err := p.planRecallByWeights(ctx, entry.Side.Balancer); err != nil {
+	} else if err := p.planRecallByWeights(ctx, entry.Side.Balancer, made.Shift); err != nil {
 		return nil, err
 	}
 	if err := p.AddTargetGroupsOf(ctx, st, st.Sides()); err != nil {
@@ -108,27 +108,44 @@ func (p *planner) chooseRecalledSizes(release *orchestrator.Release, made *state
 	}
 }
 
-func (p *planner) planRecallByWeights(ctx context.Context, balancer string) error {
+// pairsBack turns the pairs of a release round. It is empty unless they hold all the target groups of both sides.
+func pairsBack(st *state.State, balancer string, made *state.Shift) (pairs []state.Pair) {
+	live, kept := st.Blue.TargetGroups, st.Green.TargetGroups
+	if len(live) == 1 && len(kept) == 1 && !made.Several() {
+		return []state.Pair{{Balancer: balancer, Blue: live[0], Green: kept[0]}}
+	}
+	same := func(a, b []string) bool { return slices.Equal(sets.Union(a), sets.Union(b)) }
+	if made == nil || !same(live, made.Greens()) || !same(kept, made.Blues()) {
+		return nil
+	}
+	for _, pair := range made.Pairs() {
+		pairs = append(pairs, state.Pair{Balancer: pair.Balancer, Blue: pair.Green, Green: pair.Blue})
+	}
+	return pairs
+}
+
+func (p *planner) planRecallByWeights(ctx context.Context, balancer string, made *state.Shift) error {
 	st := &p.State
-	if len(st.Blue.TargetGroups) != 1 || len(st.Green.TargetGroups) != 1 {
+	pairs := pairsBack(st, balancer, made)
+	if len(pairs) == 0 {
 		return orchestrator.Refuse(
 			"%s or %s has been given other target groups since the release, so weights cannot move all the traffic: deploy the earlier version instead",
 			st.Blue.Name,
 			st.Green.Name,
 		)
 	}
-	s := state.ShiftOf(state.Pair{Balancer: balancer, Blue: st.Blue.TargetGroups[0], Green: st.Green.TargetGroups[0]})
-	s.At = p.Record.Release.Ended
+	s := state.ShiftOf(pairs...)
+	s.At, p.Plan.SeveralPairs = p.Record.Release.Ended, s.Several()
 	if p.Earlier.Shift != nil {
 		for _, share := range append(p.Earlier.Shift.Past, 0) {
 			s.Past = append(s.Past, 100-share)
 		}
 	}
-	seen, err := p.Cloud.Listeners.Routes(ctx, balancer)
+	seen, err := observe.ReadRules(ctx, p.Cloud, s.Balancers())
 	for _, now := range seen {
 		if p.Earlier.Shift != nil && p.Earlier.Shift.IsTestRule(now) {
 			s.Others = append(s.Others, now.ID) // a stale read
-		} else if state.Forwards(now.Weights, s.Blue) || state.Forwards(now.Weights, s.Green) {
+		} else if s.NamedIn(now.Weights) {
 			s.Routes = append(s.Routes, state.Route{Rule: now.Rule, Weights: s.Folded(now.Weights), Sticky: now.Sticky})
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/cutover/cutover/cloud"
 	"github.com/cutover/cutover/internal/deploy/describe"
@@ -15,7 +14,7 @@ import (
 	"github.com/cutover/cutover/orchestrator"
 )
 
-// planShift finds the second target group and the rules that move, or says why
+// planShift finds a partner for each target group and the rules that move, or says why
 // weights cannot move this service safely.
 func (p *planner) planShift(ctx context.Context) error {
 	if len(p.Spec.Shift) == 0 || len(p.Refusals) > 0 && len(p.TargetGroups) == 0 {
@@ -35,85 +34,143 @@ func (p *planner) planShift(ctx context.Context) error {
 		)
 		return nil
 	}
-	const instead = "leave out --shift, and green joins blue's target groups"
-	if len(p.TargetGroups) != 1 || len(p.State.Blue.TargetGroups) != 1 {
-		return orchestrator.Refuse(
-			"--shift moves the weights of one target group, and %s would be in %s: %s",
-			p.Plan.Green,
-			describe.TargetGroups(p.State.Green.TargetGroups),
-			instead,
-		)
+	if !p.checkWeighable() {
+		return nil
 	}
-	blues := p.TargetGroups[0]
-	switch {
-	case state.IsClassic(blues.ARN):
-		return orchestrator.Refuse("--shift needs an ALB, and a Classic Load Balancer has no weights: %s", instead)
-	case blues.Network:
-		return orchestrator.Refuse(
-			"--shift needs an ALB: on an NLB, a weight of 0 closes the connections that are open; %s", instead)
-	case !blues.InUse:
-		return nil // refused already
-	}
-	partner, err := p.findPartner(ctx, blues)
-	if err != nil {
+	if err := p.resolvePairs(ctx); err != nil {
 		return err
 	}
-	s := state.ShiftOf(state.Pair{Balancer: blues.Balancer, Blue: blues.ARN, Green: partner.ARN})
-	s.Header = p.Spec.TestHeader
-	if partner.ARN == "" {
-		s.Make = state.TargetGroupCopyName(blues.Name)
-		s.Green, partner = "new:targetgroup/"+s.Make+"/", blues
-	} else {
-		p.checkPartner(blues, partner)
-		p.TargetGroups, p.State.TargetGroups = append(p.TargetGroups, partner), append(p.State.TargetGroups,
-			state.TargetGroupOf(partner))
-		if err := p.Observed.ReadTargets(ctx, p.Cloud.Routing, partner.ARN); err != nil {
+	var pairs []state.Pair
+	for _, blues := range slices.Clone(p.TargetGroups) {
+		pair, err := p.pairUp(ctx, blues)
+		if err != nil {
 			return err
 		}
+		pairs = append(pairs, pair)
 	}
-	p.State.Shift, p.State.Green.TargetGroups = s, []string{s.Green}
-	seen, err := p.Cloud.Listeners.Routes(ctx, s.Balancer)
-	if err == nil {
-		err = p.checkRulesCaughtUp(seen)
+	s := state.ShiftOf(pairs...)
+	s.Header, p.Plan.SeveralPairs = p.Spec.TestHeader, s.Several()
+	p.State.Shift, p.State.Green.TargetGroups = s, s.Greens()
+	var all []cloud.Route
+	for _, balancer := range s.Balancers() {
+		seen, err := p.Cloud.Listeners.Routes(ctx, balancer)
+		if err == nil {
+			err = p.checkRulesCaughtUp(seen)
+		}
+		if err != nil {
+			return err
+		}
+		p.checkBalancerHasRoom(balancer, seen)
+		all = append(all, seen...)
 	}
-	if err != nil {
-		return err
-	}
-	p.noCognito = !slices.ContainsFunc(seen, func(rule cloud.Route) bool { return rule.Cognito })
-	p.chooseRoutes(seen, blues.Cookie+" "+partner.Cookie)
+	p.noCognito = !slices.ContainsFunc(all, func(rule cloud.Route) bool { return rule.Cognito })
+	p.chooseRoutes(all)
 	return nil
+}
+
+// canaryInstead ends the refusal of a service whose traffic weights cannot move.
+const canaryInstead = "give --canary in place of --shift, which tries the new version on a few instances first"
+
+// checkWeighable reports whether weights can move the requests of every one of blue's target groups.
+func (p *planner) checkWeighable() bool {
+	before, blues := len(p.Refusals), p.State.Blue.TargetGroups
+	for _, tg := range p.TargetGroups {
+		switch {
+		case state.IsClassic(tg.ARN):
+			p.Refuse("--shift needs an ALB, and the Classic Load Balancer %s has no weights: %s",
+				describe.TargetGroupName(tg.ARN), canaryInstead)
+		case tg.Network:
+			p.Refuse("--shift needs an ALB, and target group %s is on an NLB, "+
+				"where a weight of 0 closes the connections that are open: %s", tg.Name, canaryInstead)
+		}
+	}
+	switch {
+	case len(p.TargetGroups) == 0:
+		p.Refuse("--shift needs an ALB, and %s has no load balancer: %s", p.Blue.Name, canaryInstead)
+	case len(p.TargetGroups) > len(blues):
+		p.Refuse("--shift moves the traffic that %s has, in %s, and %s would be in %s: for this release, %s",
+			p.Blue.Name, describe.TargetGroups(blues), p.Plan.Green,
+			describe.TargetGroups(p.State.Green.TargetGroups), canaryInstead)
+	}
+	unused := func(tg cloud.TargetGroup) bool { return !tg.InUse }
+	refusedAlready := len(p.TargetGroups) < len(blues) || slices.ContainsFunc(p.TargetGroups, unused)
+	return len(p.Refusals) == before && !refusedAlready
+}
+
+// pairUp gives a target group of blue's its partner, and adds that to p.TargetGroups.
+func (p *planner) pairUp(ctx context.Context, blues cloud.TargetGroup) (state.Pair, error) {
+	partner, err := p.findPartner(ctx, blues)
+	switch {
+	case err != nil:
+		return state.Pair{}, err
+	case partner.ARN == "":
+		return state.PairWithCopy(blues), nil
+	case slices.Contains(observe.ARNsOf(p.TargetGroups), partner.ARN):
+		return state.Pair{}, orchestrator.Refuse("%s cannot alternate with %s, which %s is in or another pair has: "+
+			"name a free one with --target-group-pair", blues.Name, partner.Name, p.Blue.Name)
+	}
+	p.checkPartner(blues, partner)
+	p.TargetGroups = append(p.TargetGroups, partner)
+	p.State.TargetGroups = append(p.State.TargetGroups, state.TargetGroupOf(partner))
+	pair := state.Pair{Balancer: blues.Balancer, Blue: blues.ARN, Green: partner.ARN}
+	return pair, p.Observed.ReadTargets(ctx, p.Cloud.Routing, partner.ARN)
 }
 
 // checkRulesCaughtUp keeps a release from taking the last one's weights, in a stale read, for the user's.
 func (p *planner) checkRulesCaughtUp(seen []cloud.Route) error {
 	s, last := p.State.Shift, p.Earlier.Shift
-	if p.JustShifted(p.Now) && slices.ContainsFunc(seen, func(now cloud.Route) bool {
-		return last.IsTestRule(now) ||
-			slices.ContainsFunc(last.Routes, func(rt state.Route) bool { return rt.ID == now.ID }) &&
-				(state.WeightOf(now.Weights, s.Green) > 0 || s.Make != "" && state.Forwards(now.Weights, last.Green))
-	}) {
+	isBehind := func(now cloud.Route) bool {
+		moved := slices.ContainsFunc(last.Routes, func(rt state.Route) bool { return rt.ID == now.ID })
+		namesDeletedCopy := slices.ContainsFunc(last.Pairs(), func(was *state.Pair) bool {
+			madeAgain := slices.ContainsFunc(s.Copies(), func(pair *state.Pair) bool { return pair.Blue == was.Blue })
+			return madeAgain && state.Forwards(now.Weights, was.Green)
+		})
+		return last.IsTestRule(now) || moved && (state.AnyWeight(now.Weights, s.Greens()) || namesDeletedCopy)
+	}
+	if p.JustShifted(p.Now) && slices.ContainsFunc(seen, isBehind) {
 		return observe.ErrRulesBehind
+	}
+	return nil
+}
+
+// resolvePairs reads --target-group-pair. A target group that it leaves out keeps the partner that it has.
+func (p *planner) resolvePairs(ctx context.Context) error {
+	if len(p.Spec.TargetGroupPair) == 0 {
+		return nil
+	}
+	named, err := p.ReadTargetGroups(ctx, p.Spec.TargetGroupPair, "--target-group-pair")
+	if err != nil {
+		return observe.RefusalOf(observe.ReasonsOf(err))
+	}
+	var given []string
+	for _, tg := range named {
+		given = append(given, tg.ARN)
+	}
+	own := observe.ARNsOf(p.TargetGroups)
+	fits := len(given) == len(p.Spec.TargetGroupPair)
+	for pair := range slices.Chunk(given, 2) {
+		fits = fits && len(sets.Without(pair, own)) == 1
+	}
+	if !fits {
+		return orchestrator.Refuse("each pair of --target-group-pair must name one target group that %s is in, "+
+			"and one other. It is in %s", p.Blue.Name, describe.TargetGroups(own))
+	}
+	p.pair, p.named = given, named
+	for pair := range slices.Chunk(p.StoredPair(), 2) {
+		if sets.Overlap(pair, own) && !sets.Overlap(pair, given) {
+			p.pair = append(p.pair, pair...)
+		}
 	}
 	return nil
 }
 
 // findPartner returns no ARN if the second target group has yet to be made.
 func (p *planner) findPartner(ctx context.Context, blues cloud.TargetGroup) (cloud.TargetGroup, error) {
-	if len(p.Spec.TargetGroupPair) > 0 {
-		pair, err := p.ReadTargetGroups(ctx, p.Spec.TargetGroupPair, "--target-group-pair")
-		if err != nil {
-			return cloud.TargetGroup{}, observe.RefusalOf(observe.ReasonsOf(err))
-		}
-		if i := slices.Index(pair, blues); i >= 0 && len(pair) == 2 {
-			p.pair = []string{pair[0].ARN, pair[1].ARN}
-			return pair[1-i], nil
-		}
-		return cloud.TargetGroup{}, orchestrator.Refuse(
-			"--target-group-pair must name %s, where %s is, and one other", blues.Name, p.Blue.Name)
+	if i := slices.Index(p.named, blues); i >= 0 {
+		return p.named[i^1], nil // the other of its two
 	}
-	if pair := p.StoredPair(); slices.Contains(pair, blues.ARN) {
-		if partner, err := p.Cloud.Routing.TargetGroup(ctx, sets.Without(pair, []string{blues.ARN})[0]); !errors.Is(
-			err, cloud.ErrNotFound) {
+	if arn := observe.PartnerIn(p.StoredPair(), blues.ARN); arn != "" {
+		if partner, err := p.Cloud.Routing.TargetGroup(ctx, arn); !errors.Is(err, cloud.ErrNotFound) {
 			return partner, err
 		}
 	}
@@ -133,8 +190,14 @@ func (p *planner) findPartner(ctx context.Context, blues cloud.TargetGroup) (clo
 // alternate reports whether two target groups are a service's pair.
 func (p *planner) alternate(a, b string) bool {
 	names := []string{a, b, describe.TargetGroupName(a), describe.TargetGroupName(b)}
-	isPair := func(pair []string) bool { return len(pair) > 0 && sets.Within(pair, names) }
-	return state.TargetGroupCopyName(names[2]) == names[3] || isPair(p.Spec.TargetGroupPair) || isPair(p.StoredPair())
+	for _, pairs := range [][]string{p.Spec.TargetGroupPair, p.StoredPair()} {
+		for pair := range slices.Chunk(pairs, 2) {
+			if sets.Within(pair, names) {
+				return true
+			}
+		}
+	}
+	return state.TargetGroupCopyName(names[2]) == names[3]
 }
 
 func (p *planner) checkPartner(blues, partner cloud.TargetGroup) {
@@ -160,7 +223,7 @@ func (p *planner) checkPartnerIsEmpty() error {
 	if s == nil {
 		return nil
 	}
-	for _, arn := range []string{s.Blue, s.Green} {
+	for _, arn := range slices.Concat(s.Blues(), s.Greens()) {
 		foreign := p.Observed.CountAll(arn, func(t cloud.Target) bool { return t.State != cloud.TargetDraining })
 		for _, side := range p.State.Sides() {
 			foreign -= p.Observed.Count(p.Observed.Group(side), []string{arn}, func(t cloud.Target) bool {
@@ -174,103 +237,13 @@ func (p *planner) checkPartnerIsEmpty() error {
 		}
 		if foreign > 0 {
 			p.Refuse(
-				"%s has %d targets that are not of %s, and --shift would move their traffic too: take them out, or leave out --shift",
+				"%s has %d targets that are not of %s, and --shift would move their traffic too: take them out, or %s",
 				describe.TargetGroup(arn),
 				foreign,
 				p.Spec.Service,
+				canaryInstead,
 			)
 		}
 	}
 	return nil
-}
-
-func (p *planner) chooseRoutes(seen []cloud.Route, cookies string) {
-	s := p.State.Shift
-	if strings.Contains(cookies, "app_cookie") {
-		p.Refuse(
-			"stickiness by an application's cookie does not work with weights: use the load balancer's cookie, or leave out --shift",
-		)
-	}
-	for _, now := range seen {
-		name := describe.Rule(now.Rule)
-		switch {
-		case !state.Forwards(now.Weights, s.Blue) && state.WeightOf(now.Weights, s.Green) > 0:
-			s.Others = append(s.Others, now.ID)
-			p.Warn(
-				"%s forwards to %s alone, so green gets its requests from the start, and it moves with the others next time",
-				name,
-				describe.TargetGroupName(s.Green),
-			)
-			continue
-		case !state.Forwards(now.Weights, s.Blue):
-			continue
-		case state.WeightOf(now.Weights, s.Green) > 0:
-			p.Refuse("%s already gives %s a weight of %d: set it to 0", name, describe.TargetGroupName(s.Green),
-				state.WeightOf(now.Weights, s.Green))
-		case len(now.Weights) >= cloud.MostTargetGroups && !state.Forwards(now.Weights, s.Green):
-			p.Refuse("%s already has the %d target groups that a rule may have: take one out", name,
-				cloud.MostTargetGroups)
-		case strings.Contains(cookies, "lb_cookie") && now.Sticky == 0:
-			p.Refuse(
-				"clients stick to targets, and AWS then allows weights in %s only if they stick to target groups too: turn that on in the rule",
-				name,
-			)
-		}
-		rt := state.Route{Rule: now.Rule, Weights: now.Weights, Sticky: now.Sticky}
-		p.checkSharesFit(rt)
-		if s.Header != "" {
-			rt.TestPriority = p.priorityBefore(now, seen)
-		}
-		s.Routes = append(s.Routes, rt)
-	}
-	if !slices.ContainsFunc(s.Routes, func(rt state.Route) bool { return state.WeightOf(rt.Weights, s.Blue) > 0 }) {
-		p.Refuse("no rule gives %s any traffic, so there is none to shift: check the weights",
-			describe.TargetGroupName(s.Blue))
-	}
-	if sticky := s.Sticky(); sticky > 0 {
-		p.Warn(
-			"clients stick to a target group for %s. Only new ones follow the weights, and a group is drained only that long after traffic has left it, in a rollback too",
-			sticky,
-		)
-	}
-}
-
-// checkSharesFit refuses a share that whole weights would miss by more than a point.
-func (p *planner) checkSharesFit(rt state.Route) {
-	s := p.State.Shift
-	for _, share := range p.Spec.Shift {
-		weights := s.WeightsAt(rt, share)
-		green := state.WeightOf(weights, s.Green)
-		if whole := green + state.WeightOf(weights, s.Blue); whole > 0 &&
-			(green == 0 || max(100*green-share*whole, share*whole-100*green) > whole) {
-			p.Refuse(
-				"%s has the weights %s, of which %d%% of blue's is no whole number up to %d: choose other percentages",
-				describe.Rule(rt.Rule), describe.Weights(rt.Weights), share, cloud.MostWeight)
-		}
-	}
-}
-
-// priorityBefore is a free one between a rule and the one before it. Any
-// earlier would let testers past rules that guard a path.
-func (p *planner) priorityBefore(rule cloud.Route, seen []cloud.Route) int {
-	before := 0
-	for _, other := range seen {
-		if other.Listener == rule.Listener && (rule.Priority == 0 || other.Priority < rule.Priority) {
-			before = max(before, other.Priority)
-		}
-	}
-	const lastPriority = 50000
-	var why string
-	switch {
-	case rule.HasSecret:
-		why = "it signs users in with OIDC, whose secret cannot be copied"
-	case rule.Values >= cloud.MostValues:
-		why = fmt.Sprintf("its conditions already have %d values", cloud.MostValues)
-	case before+1 == rule.Priority, before == lastPriority:
-		why = "no priority is free just before it; number the rules with gaps"
-	}
-	if why != "" {
-		p.Refuse("--test-header cannot have a copy of %s: %s", describe.Rule(rule.Rule), why)
-	}
-	return before + 1
 }

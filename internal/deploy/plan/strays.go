@@ -59,7 +59,8 @@ func asStray(svc *observe.ServiceResources, g *cloud.Group, now time.Time) (_ *s
 			// It may be draining from those of the group that serves.
 			f.Side.TargetGroups, f.Elders = other.TargetGroups, []string{other.Name}
 		case svc.Observed.Unweighted(g):
-			f.Side.Balancer, f.Elders = svc.Balancers[g.TargetGroups[0]], []string{other.Name}
+			f.Side.WeightedIn(svc.PlacesOf(g))
+			f.Elders = []string{other.Name}
 		default:
 			f.Elders = append(f.Elders, other.Name)
 		}

@@ -56,7 +56,7 @@ func (c *Candidate) headroomNeeded() headroom.Need {
 			headroom.Claim{Resource: headroom.Resource{Kind: headroom.Groups}, Least: 1, Most: 1})
 	}
 	if shift := st.AnyShift(); shift != nil {
-		looks = 3 // two target groups, and now and then the rules
+		looks = 2*len(shift.Pairs()) + len(shift.Balancers()) // both sides' target groups, and now and then the rules
 		for _, rt := range shift.Routes {
 			need.Claims = append(
 				need.Claims,

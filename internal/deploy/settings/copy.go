@@ -30,12 +30,12 @@ func GreenTags(blue *cloud.Group, service, releaseID string) []cloud.Tag {
 	return tags
 }
 
-// SourceOwner is the group and target group that the settings name now.
+// SourceOwner is the group and target groups that the settings name now.
 func SourceOwner(st *state.State) cloud.Owner {
 	if st.Shift == nil {
 		return cloud.Owner{Group: st.SourceGroup}
 	}
-	return cloud.Owner{Group: st.SourceGroup, TargetGroup: st.Shift.Blue}
+	return cloud.OwnerIn(st.SourceGroup, st.Shift.Blues())
 }
 
 // GreenOwner is what their copies name instead.
@@ -43,7 +43,7 @@ func GreenOwner(st *state.State) cloud.Owner {
 	if st.Shift == nil {
 		return cloud.Owner{Group: st.Green.Name}
 	}
-	return cloud.Owner{Group: st.Green.Name, TargetGroup: st.Shift.Green}
+	return cloud.OwnerIn(st.Green.Name, st.Shift.Greens())
 }
 
 // ReadSource returns the parts that green is to get at one stage.

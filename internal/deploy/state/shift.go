@@ -21,7 +21,7 @@ type Shift struct {
 	MorePairs []Pair `json:"more_pairs,omitempty"`
 
 	Routes []Route `json:"routes"`
-	// Others lists the user's rules that forward to green's target group alone.
+	// Others lists the user's rules that forward to green's target groups alone.
 	Others []string `json:"others,omitempty"`
 
 	// Share is green's, once Joined. Written counts the Routes that have it, At
@@ -82,7 +82,12 @@ func withWeight(weights []cloud.Weight, arn string, weight int) []cloud.Weight {
 	return append(weights, cloud.Weight{TargetGroup: arn, Weight: weight})
 }
 
-// WeightsAt divides blue's part of a rule. Where that is no whole number, every
+// AnyWeight reports whether a rule sends requests to one of the target groups.
+func AnyWeight(weights []cloud.Weight, arns []string) bool {
+	return slices.ContainsFunc(arns, func(arn string) bool { return WeightOf(weights, arn) > 0 })
+}
+
+// WeightsAt divides each of blue's parts of a rule. Where that is no whole number, every
 // weight is scaled up as far as AWS allows, so that the other target groups keep their shares.
 func (s *Shift) WeightsAt(rt Route, share int) []cloud.Weight {
 	weights, divisor, most, total := slices.Clone(rt.Weights), new(big.Int), 0, 0
@@ -90,23 +95,51 @@ func (s *Shift) WeightsAt(rt Route, share int) []cloud.Weight {
 		divisor.GCD(nil, nil, divisor, big.NewInt(int64(w.Weight)))
 		most, total = max(most, w.Weight), total+w.Weight
 	}
-	whole := WeightOf(weights, s.Blue)
-	if whole == total {
-		whole = 100
-	} else if whole*share%100 != 0 {
+	pairs := s.PairsIn(weights)
+	hasAll := func(p *Pair) bool { return WeightOf(rt.Weights, p.Blue) == total }
+	tooCoarse := func(p *Pair) bool { return !hasAll(p) && WeightOf(rt.Weights, p.Blue)*share%100 != 0 }
+	if slices.ContainsFunc(pairs, tooCoarse) {
 		unit := int(divisor.Int64())
 		for i := range weights {
 			weights[i].Weight = weights[i].Weight / unit * (cloud.MostWeight / (most / unit))
 		}
-		whole = WeightOf(weights, s.Blue)
 	}
-	green := (whole*share + 50) / 100
-	return withWeight(withWeight(weights, s.Blue, whole-green), s.Green, green)
+	for _, p := range pairs {
+		whole := WeightOf(weights, p.Blue)
+		if hasAll(p) {
+			whole = 100
+		}
+		green := (whole*share + 50) / 100
+		weights = withWeight(withWeight(weights, p.Blue, whole-green), p.Green, green)
+	}
+	return weights
 }
 
-// Folded is the weights with green's given back to blue.
+// NamedIn reports whether a rule names a target group of either side.
+func (s *Shift) NamedIn(weights []cloud.Weight) bool {
+	return slices.ContainsFunc(s.Pairs(), func(p *Pair) bool { return p.NamedIn(weights) })
+}
+
+// Folded is the weights with all of green's given back to blue.
 func (s *Shift) Folded(weights []cloud.Weight) []cloud.Weight {
-	return withWeight(withWeight(weights, s.Blue, WeightOf(weights, s.Blue)+WeightOf(weights, s.Green)), s.Green, 0)
+	for _, p := range s.Pairs() {
+		if p.NamedIn(weights) {
+			weights = p.Folded(weights)
+		}
+	}
+	return weights
+}
+
+// TestersGoTo is green's target group for a rule's copy: that of the pair with the most weight in it.
+func (s *Shift) TestersGoTo(rt Route) string {
+	return slices.MaxFunc(s.PairsIn(rt.Weights), func(a, b *Pair) int {
+		return WeightOf(rt.Weights, a.Blue) - WeightOf(rt.Weights, b.Blue)
+	}).Green
+}
+
+// RoutesOf lists the rules in which a pair moves.
+func (s *Shift) RoutesOf(p *Pair) []Route {
+	return slices.DeleteFunc(slices.Clone(s.Routes), func(rt Route) bool { return !Forwards(rt.Weights, p.Blue) })
 }
 
 // SameShares ignores scale, order and weights of zero.
@@ -140,12 +173,17 @@ func (s *Shift) Percentages() map[string]int {
 	if s == nil {
 		return nil
 	}
-	return map[string]int{s.Blue: 100 - s.Share, s.Green: s.Share}
+	percentages := map[string]int{}
+	for _, p := range s.Pairs() {
+		percentages[p.Blue], percentages[p.Green] = 100-s.Share, s.Share
+	}
+	return percentages
 }
 
 // IsTestRule reports whether a rule is one that the release added for testers.
 func (s *Shift) IsTestRule(seen cloud.Route) bool {
-	return slices.Contains(seen.Headers, s.Header) && len(seen.Weights) == 1 && Forwards(seen.Weights, s.Green) &&
+	toGreenAlone := len(seen.Weights) == 1 && slices.Contains(s.Greens(), seen.Weights[0].TargetGroup)
+	return slices.Contains(seen.Headers, s.Header) && toGreenAlone &&
 		slices.ContainsFunc(s.Routes, func(rt Route) bool {
 			return rt.Listener == seen.Listener && rt.TestPriority == seen.Priority
 		})

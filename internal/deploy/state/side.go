@@ -78,7 +78,9 @@ type Attachment struct {
 	Balancer string    `json:"balancer,omitempty"`
 	Unrouted time.Time `json:"unrouted,omitzero"`
 	IdleAt   time.Time `json:"idle_at,omitzero"`
-	// Dropped says that its target group was taken out of a sticky rule.
+	// SeveralPlaces is set if that holds for more than one target group. Read it with Places.
+	SeveralPlaces []Place `json:"several_places,omitempty"`
+	// Dropped says that a target group of its was taken out of a sticky rule.
 	Dropped bool `json:"dropped,omitempty"`
 
 	// DetachTried is set before a detach and Detached after it.

@@ -61,19 +61,14 @@ func setWeight(ctx context.Context, env *step.Env, share int) error {
 		s.Began, s.Reached, env.Watch = env.Now(), true, state.Watch{Broken: true}
 	}
 	for ; s.Written < len(s.Routes); s.Written++ {
-		rt := s.Routes[s.Written]
-		weights := s.WeightsAt(rt, share)
-		s.At, s.Confirmed = env.Now(), false
-		err := env.Write(
-			ctx,
-			fmt.Sprintf("set %s to %s", describe.Rule(rt.Rule), describe.Weights(weights)),
-			func(ctx context.Context) error {
-				return env.Cloud.Listeners.SetWeights(ctx, rt.Rule, weights)
-			},
-		)
-		// A rule that is gone is for the next read to find.
-		if s.At = env.Now(); observe.IgnoreNotFound(env.RetryIfNotPropagated(s.MakeTried, err)) != nil {
-			return env.RetryIfNotPropagated(s.MakeTried, err)
+		if err := writeShare(ctx, env, s.Routes[s.Written]); err != nil {
+			if env.Run.Release.Undoing && observe.IsRefusal(err) {
+				// One rule that cannot be changed must not keep the others on green. Written has them set again later.
+				for _, rt := range s.Routes[s.Written+1:] {
+					_ = writeShare(ctx, env, rt)
+				}
+			}
+			return err
 		}
 		env.Blue.Dropped, env.Green.Dropped = false, false
 		if s.Written == len(s.Routes)-1 && !s.Began.IsZero() {
@@ -82,6 +77,19 @@ func setWeight(ctx context.Context, env *step.Env, share int) error {
 		}
 	}
 	return nil
+}
+
+func writeShare(ctx context.Context, env *step.Env, rt state.Route) error {
+	s := env.Shift
+	weights := s.WeightsAt(rt, s.Share)
+	s.At, s.Confirmed = env.Now(), false
+	message := fmt.Sprintf("set %s to %s", describe.Rule(rt.Rule), describe.Weights(weights))
+	err := env.Write(ctx, message, func(ctx context.Context) error {
+		return env.Cloud.Listeners.SetWeights(ctx, rt.Rule, weights)
+	})
+	s.At = env.Now()
+	// A rule that is gone is for the next read to find.
+	return observe.IgnoreNotFound(env.RetryIfNotPropagated(s.LastMade(), err))
 }
 
 // lookBeforeWriting keeps new weights from wiping out someone else's change unseen.
@@ -113,9 +121,9 @@ func ReadRoutes(ctx context.Context, env *step.Env, urgent bool) (change string,
 		return "", nil
 	}
 	if !s.Confirmed {
-		env.Calls += 2
+		env.Calls += 2 * len(s.Balancers())
 	}
-	seen, err := env.Cloud.Listeners.Routes(ctx, s.Balancer)
+	seen, err := observe.ReadRules(ctx, env.Cloud, s.Balancers())
 	if err != nil {
 		return "", err
 	}
@@ -123,7 +131,7 @@ func ReadRoutes(ctx context.Context, env *step.Env, urgent bool) (change string,
 	current := true
 	for _, now := range seen {
 		i := slices.IndexFunc(s.Routes, func(rt state.Route) bool { return rt.ID == now.ID })
-		ours := state.WeightOf(now.Weights, s.Blue)+state.WeightOf(now.Weights, s.Green) > 0
+		ours := state.AnyWeight(now.Weights, slices.Concat(s.Blues(), s.Greens()))
 		switch {
 		case i < 0 && (!ours || s.IsTestRule(now) || slices.Contains(s.Others, now.ID)):
 		case i >= 0 && hasShare(env, now, s.Routes[i], s.Share):
@@ -159,8 +167,10 @@ func ReadRoutes(ctx context.Context, env *step.Env, urgent bool) (change string,
 
 func hasShare(env *step.Env, now cloud.Route, rt state.Route, share int) bool {
 	s := env.Shift
-	listed := (env.Green.Dropped || state.Forwards(now.Weights, s.Green)) &&
-		(env.Blue.Dropped || state.Forwards(now.Weights, s.Blue))
+	listed := !slices.ContainsFunc(s.PairsIn(rt.Weights), func(p *state.Pair) bool {
+		return !env.Green.Dropped && !state.Forwards(now.Weights, p.Green) ||
+			!env.Blue.Dropped && !state.Forwards(now.Weights, p.Blue)
+	})
 	return state.SameShares(now.Weights, s.WeightsAt(rt, share)) && (listed || !s.Joined)
 }
 
@@ -183,14 +193,16 @@ func adopt(env *step.Env, i int, now cloud.Route) {
 	}
 	rt := &s.Routes[i]
 	weights := s.Folded(now.Weights)
-	if !state.Forwards(rt.Weights, s.Green) {
-		weights = state.WithoutTargetGroup(weights, s.Green)
+	for _, green := range s.Greens() {
+		if !state.Forwards(rt.Weights, green) {
+			weights = state.WithoutTargetGroup(weights, green)
+		}
 	}
-	if !state.Forwards(now.Weights, s.Blue) && !state.Forwards(now.Weights, s.Green) {
+	if !s.NamedIn(now.Weights) {
 		weights = nil // it has gone elsewhere, and is no longer ours to set
 	}
 	rt.Weights, rt.Sticky = weights, now.Sticky
-	if state.WeightOf(now.Weights, s.Green) > 0 {
+	if state.AnyWeight(now.Weights, s.Greens()) {
 		s.Reached, env.Watch = true, state.Watch{Broken: true}
 	}
 }
@@ -198,11 +210,12 @@ func adopt(env *step.Env, i int, now cloud.Route) {
 // noteUnrouted starts the wait for the group that the weights have just left.
 func noteUnrouted(env *step.Env) {
 	s := env.Shift
-	left := env.Blue
+	left, arns := env.Blue, s.Blues()
 	if s.Share == 0 && s.Reached {
-		left = env.Green
+		left, arns = env.Green, s.Greens()
 	} else if s.Share < 100 {
 		return
 	}
-	left.Balancer, left.Unrouted, left.IdleAt = s.Balancer, env.Now(), env.Now().Add(env.Spec.Settle+s.Sticky())
+	left.WeightedIn(s.Places(arns))
+	left.Unrouted, left.IdleAt = env.Now(), env.Now().Add(env.Spec.Settle+s.Sticky())
 }

@@ -11,20 +11,28 @@ import (
 	"github.com/cutover/cutover/internal/deploy/step"
 )
 
-// DeleteTargetGroup undoes makeTargetGroup.
+// DeleteTargetGroup undoes makeTargetGroup, for every pair.
 func DeleteTargetGroup(ctx context.Context, env *step.Env) (step.Progress, error) {
-	s := env.Shift
-	if s.MakeTried.IsZero() {
+	for _, pair := range env.Shift.Copies() {
+		if p, err := deleteCopy(ctx, env, pair); err != nil || !p.Done {
+			return p, err
+		}
+	}
+	return step.Done, nil
+}
+
+func deleteCopy(ctx context.Context, env *step.Env, pair *state.Pair) (step.Progress, error) {
+	if pair.MakeTried.IsZero() {
 		return step.Done, nil
 	}
-	made, _, err := observe.Account{Cloud: env.Cloud}.OwnCopy(ctx, env.Spec.Service, s.Blue)
+	made, _, err := observe.Account{Cloud: env.Cloud}.OwnCopy(ctx, env.Spec.Service, pair.Blue)
 	switch {
 	case errors.Is(err, cloud.ErrExists):
-		env.Run.Notice("left target group " + s.Make + " alone: it does not have the tags that make it ours")
+		env.Run.Notice("left target group " + pair.Make + " alone: it does not have the tags that make it ours")
 		return step.Done, nil
 	case err != nil:
 		return step.Again, err
-	case made.ARN == "" && !env.Settled(s.MakeTried):
+	case made.ARN == "" && !env.Settled(pair.MakeTried):
 		return env.WaitUnobserved("making sure that no target group is left"), nil
 	case made.ARN == "":
 		return step.Done, nil
@@ -33,7 +41,7 @@ func DeleteTargetGroup(ctx context.Context, env *step.Env) (step.Progress, error
 		return env.Cloud.Listeners.DeleteTargetGroup(ctx, made.ARN)
 	})
 	if errors.Is(err, cloud.ErrBusy) && env.Passed(env.Deadline(state.ConsistencyWindow)) {
-		s.Restored = 0 // a late write may have put it back in a rule
+		env.Shift.Restored = 0 // a late write may have put it back in a rule
 		err = errors.Join(err, RestoreWeights(ctx, env))
 		env.ClearDeadline()
 	}

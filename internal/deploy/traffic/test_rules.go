@@ -15,7 +15,7 @@ import (
 
 // FindTestRules adds those whose creation was never answered.
 func FindTestRules(ctx context.Context, env *step.Env) error {
-	seen, err := env.Cloud.Listeners.Routes(ctx, env.Shift.Balancer)
+	seen, err := observe.ReadRules(ctx, env.Cloud, env.Shift.Balancers())
 	for _, now := range seen {
 		if env.Shift.IsTestRule(now) {
 			env.Shift.TestRules = sets.Union(env.Shift.TestRules, []string{now.ID})
@@ -59,7 +59,7 @@ func RemoveTestRules(ctx context.Context, env *step.Env) (step.Progress, error) 
 
 // unlessGone returns the denial if the rule is still there.
 func unlessGone(ctx context.Context, env *step.Env, rule string, denial error) error {
-	seen, err := env.Cloud.Listeners.Routes(ctx, env.Shift.Balancer)
+	seen, err := observe.ReadRules(ctx, env.Cloud, env.Shift.Balancers())
 	if slices.ContainsFunc(seen, func(route cloud.Route) bool { return route.ID == rule }) {
 		return denial
 	}
