@@ -122,6 +122,8 @@ type Draft struct {
 	// Basis holds, by a name for people, the facts that the plan rests on.
 	Basis map[string]string
 	Needs Needs
+	// BootLimit is what Spec.AutoHealthTimeout made of the service's boots, or 0.
+	BootLimit time.Duration
 }
 
 // Step is one stage of a release. Both functions look first, then do one

@@ -27,6 +27,8 @@ type Proposal struct {
 	Needs Needs `json:"needs"`
 	// Basis is what must still hold for it to be applied.
 	Basis map[string]string `json:"basis"`
+	// BootLimit is the Draft's. It is not saved, since Apply works it out again.
+	BootLimit time.Duration `json:"-"`
 }
 
 // Plan runs preflight and says what Deploy would do. It changes nothing.
@@ -52,6 +54,7 @@ func (e *Engine) Plan(ctx context.Context, spec Spec) (*Proposal, error) {
 	return &Proposal{
 		Format: formatFor(spec, draft.Plan), ID: token(), Made: h.Clock.Now(), Title: planTitle(spec.Service, draft),
 		Spec: draft.Resolved, Plan: draft.Plan, Needs: draft.Needs, Basis: basisOf(record, draft),
+		BootLimit: draft.BootLimit,
 	}, nil
 }
 

@@ -102,6 +102,8 @@ type Release struct {
 	// LastReads is what Run.Due remembers between the Lambda's turns.
 	LastReads map[string]time.Time `json:"last_reads,omitempty"`
 
+	// Boot is set once green is healthy, if its boot could be timed.
+	Boot *Boot `json:"boot,omitempty"`
 	// Timeline is its course, for reports. It is bounded in size, and may be missing.
 	Timeline json.RawMessage `json:"timeline,omitempty"`
 	// Work is the steps' own state. The machine saves it and never reads it.

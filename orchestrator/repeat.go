@@ -42,6 +42,7 @@ func (s Spec) beyond(earlier Spec) []string {
 	return flagsWhere([]flagTest{
 		{"--alarm", !containsAll(earlier.Alarms, s.Alarms)},
 		{"--check", !containsAll(earlier.CheckIDs, s.CheckIDs)},
+		{"--check-no-evidence", changed(s.CheckNoEvidence, 0, earlier.CheckNoEvidence)},
 		{"--metric", !earlier.hasMetrics(s.Metrics)},
 		{"gates", !containsAll(earlier.GateNames, s.GateNames)},
 		{"--canary", asksOther(s.Canary, earlier.Canary)},
@@ -61,9 +62,11 @@ func (s Spec) beyond(earlier Spec) []string {
 // overruledBy names the settings that differ, and are not worth starting over for.
 func (s Spec) overruledBy(earlier Spec) []string {
 	usual := NewSpec(s.Service)
+	otherTimeout := changed(s.HealthTimeout, usual.HealthTimeout, earlier.HealthTimeout) ||
+		s.AutoHealthTimeout && !earlier.AutoHealthTimeout
 	return flagsWhere([]flagTest{
 		{"--bake", changed(s.Bake, usual.Bake, earlier.Bake)},
-		{"--health-timeout", changed(s.HealthTimeout, usual.HealthTimeout, earlier.HealthTimeout)},
+		{"--health-timeout", otherTimeout},
 		{"--check-timeout", changed(s.CheckTimeout, usual.CheckTimeout, earlier.CheckTimeout)},
 		{"--pause-timeout", changed(s.PauseTimeout, usual.PauseTimeout, earlier.PauseTimeout)},
 		{"--settle", changed(s.Settle, usual.Settle, earlier.Settle)},
@@ -76,7 +79,7 @@ func (s Spec) overruledBy(earlier Spec) []string {
 }
 
 // needsEvidence reports whether --no-evidence may decide anything.
-func (s Spec) needsEvidence() bool { return s.Compare || len(s.Metrics) > 0 }
+func (s Spec) needsEvidence() bool { return s.Compare || len(s.Metrics) > 0 || s.CheckNoEvidence != 0 }
 
 type flagTest struct {
 	flag  string

@@ -40,6 +40,9 @@ type Spec struct {
 	Canary *Amount `json:"canary,omitempty"`
 	// HealthTimeout is how long green has to become healthy.
 	HealthTimeout time.Duration `json:"health_timeout_ns"`
+	// AutoHealthTimeout takes a limit from the service's last good boots. A shorter one than
+	// HealthTimeout holds until green's first instance is healthy, and a longer one throughout.
+	AutoHealthTimeout bool `json:"auto_health_timeout,omitempty"`
 	// Bake is how long green must stay healthy before blue is detached.
 	Bake time.Duration `json:"bake_ns"`
 	// Shift holds rising shares of traffic, in percent, each of which gets a

@@ -20,6 +20,8 @@ type Gates struct {
 	Checks       []string      `json:"-"`
 	CheckIDs     []string      `json:"check_ids,omitempty"`
 	CheckTimeout time.Duration `json:"check_timeout_ns"`
+	// CheckNoEvidence, if not 0, is the exit code by which a check says that it cannot tell.
+	CheckNoEvidence int `json:"check_no_evidence,omitempty"`
 	// GateNames are those of a program's own Gates, which the Engine fills in.
 	GateNames []string `json:"gate_names,omitempty"`
 	// Metrics are gates on the team's own metrics.
@@ -105,6 +107,9 @@ func (s Spec) checkGates(fault func(string, ...any)) {
 	}
 	if max(len(s.Alarms), len(s.CheckIDs), len(s.Topics)) > mostGates {
 		fault("--alarm, --check and --sns can be given %d times each at most", mostGates)
+	}
+	if s.CheckNoEvidence < 0 || s.CheckNoEvidence > 255 {
+		fault("--check-no-evidence is %d: give an exit code from 1 to 255", s.CheckNoEvidence)
 	}
 	isBlank := func(gate string) bool { return strings.TrimSpace(gate) == "" }
 	if slices.ContainsFunc(slices.Concat(s.Alarms, s.Checks), isBlank) {

@@ -72,6 +72,7 @@ func (r *Run) stepForward() {
 	release := r.Release
 	r.moveTo(release.Step + 1)
 	if release.Step == release.Plan.NoReturn {
+		r.record.rememberBoot(release.Boot)
 		before := cmp.Or(r.record.Live, &Live{})
 		r.record.Live = &Live{
 			Group:      release.Plan.Green,
@@ -87,7 +88,7 @@ func (r *Run) stepForward() {
 	}
 	if release.Step == len(release.Plan.Steps) {
 		if release.Plan.Kind == KindDestroy {
-			r.record.Live = nil
+			r.record.Live, r.record.Boots = nil, nil
 		}
 		r.end(StateSucceeded)
 	}

@@ -58,6 +58,7 @@ func growInPlace(ctx context.Context, env *step.Env, now health.Reading) (step.P
 	if !health.Ready(env, now) {
 		return health.AwaitCapacity(ctx, env, now)
 	}
+	health.NoteBooted(env)
 	env.ClearDeadline()
 	env.Show(now.Observation, time.Time{}, "%s has %d of %d healthy", env.GreenName(), now.Healthy, env.GreenCapacity())
 	return step.Done, nil

@@ -103,7 +103,7 @@ func drafted(order func(sequence)) func(*plan.Outline, error) (*orchestrator.Dra
 		}
 		if !o.NothingToDo() {
 			order(sequence{Outline: o, steps: &o.Draft.Plan.Steps})
-			o.Draft.Work = o.Encode()
+			o.Draft.Work, o.Draft.BootLimit = o.Encode(), o.Boot.Limit
 		}
 		return &o.Draft, nil
 	}

@@ -40,6 +40,7 @@ func doWaitHealth(ctx context.Context, env *step.Env) (step.Progress, error) {
 	if !health.Ready(env, now) {
 		return health.AwaitCapacity(ctx, env, now)
 	}
+	health.NoteBooted(env)
 	env.Show(now.Observation, time.Time{}, "%s has %d of %d healthy", env.GreenName(), now.Healthy, env.GreenCapacity())
 	return step.Done, nil
 }

@@ -168,6 +168,8 @@ resource "terraform_data" "release" {
       CUTOVER_PAUSE_AT    = join(",", var.pause_at)
       CUTOVER_SNS         = join(",", var.sns)
 
+      CUTOVER_CHECK_NO_EVIDENCE = var.check_no_evidence
+
       CUTOVER_HEALTH_TIMEOUT = var.health_timeout
       CUTOVER_BAKE           = var.bake
       CUTOVER_CHECK_TIMEOUT  = var.check_timeout

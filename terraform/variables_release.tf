@@ -25,14 +25,14 @@ variable "canary" {
 }
 
 variable "health_timeout" {
-  description = "How long the new group has to become healthy."
+  description = "How long the new group has to become healthy. With auto, a broken AMI gets a few times what the service's good ones have needed."
   type        = string
   default     = "5m"
   nullable    = false
 
   validation {
-    condition     = can(regex("^([0-9]+(h|m|s))+$", var.health_timeout))
-    error_message = "Give a duration with its unit, like 90s, 5m or 1h30m."
+    condition     = can(regex("^(auto|(auto:)?([0-9]+(h|m|s))+)$", var.health_timeout))
+    error_message = "Give a duration with its unit, like 90s, 5m or 1h30m, or auto."
   }
 }
 
@@ -130,6 +130,18 @@ variable "check_timeout" {
   validation {
     condition     = can(regex("^([0-9]+(h|m|s))+$", var.check_timeout))
     error_message = "Give a duration with its unit, like 90s, 5m or 1h30m."
+  }
+}
+
+variable "check_no_evidence" {
+  description = "The exit code by which a check says that it cannot tell. 0 names none."
+  type        = number
+  default     = 0
+  nullable    = false
+
+  validation {
+    condition     = contains(range(256), var.check_no_evidence)
+    error_message = "Give an exit code from 1 to 255, or 0 for none."
   }
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/cutover/cutover"
+	"github.com/cutover/cutover/internal/cli/command"
 	"github.com/cutover/cutover/internal/cli/display"
 	"github.com/cutover/cutover/internal/terraform"
 	"github.com/cutover/cutover/internal/text/shell"
@@ -36,10 +37,10 @@ type configuration struct {
 type terraformApplyCommand struct {
 	Plan string `arg:"" optional:"" help:"A file from plan -out. Default: make a plan now."`
 	configuration
-	Target       []string      `sep:"none" placeholder:"ADDRESS" help:"Plan only for this resource or module. Can be repeated."`
-	Replace      []string      `sep:"none" placeholder:"ADDRESS" help:"Replace this resource. Can be repeated."`
-	Patience     time.Duration `name:"health-timeout" default:"5m" help:"How long new instances have to become healthy, in a release, a new group or an instance refresh."`
-	Releases     bool          `name:"in-place" help:"Apply the launch templates first, release each group that stays in place, and then apply the rest."`
+	Target       []string              `sep:"none" placeholder:"ADDRESS" help:"Plan only for this resource or module. Can be repeated."`
+	Replace      []string              `sep:"none" placeholder:"ADDRESS" help:"Replace this resource. Can be repeated."`
+	Patience     command.HealthTimeout `name:"health-timeout" default:"5m" placeholder:"5m|auto" help:"How long new instances have to become healthy, in a release, a new group or an instance refresh. Only a release goes by auto; the others then get 5m."`
+	Releases     bool                  `name:"in-place" help:"Apply the launch templates first, release each group that stays in place, and then apply the rest."`
 	releaseFlags `group:"With --in-place:"`
 }
 
@@ -64,13 +65,13 @@ func (c *terraformApplyCommand) run(s *session) error {
 	return c.attend(s, func(ctx context.Context, options terraform.Options) error {
 		options.Targets, options.Replace = c.Target, c.Replace
 		if !c.Releases {
-			return terraform.Apply(ctx, options, c.Plan, c.Patience)
+			return terraform.Apply(ctx, options, c.Plan, c.Patience.Limit)
 		}
 		how, err := c.releasing(s, options)
 		if err != nil {
 			return err
 		}
-		return terraform.ApplyInPlace(ctx, options, c.Plan, c.Patience, how)
+		return terraform.ApplyInPlace(ctx, options, c.Plan, c.Patience.Limit, how)
 	})
 }
 

@@ -4,14 +4,12 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/cutover/cutover"
 	"github.com/cutover/cutover/internal/cli/command"
 	"github.com/cutover/cutover/internal/cli/planfile"
 	"github.com/cutover/cutover/internal/controller"
-	"github.com/cutover/cutover/orchestrator"
 )
 
 // commandLine is a line that runs cutover.
@@ -121,22 +119,4 @@ func (v *runSweep) run(ctx context.Context, s *stage, _ *cutover.Client) (*cutov
 			return nil, err
 		}
 	}
-}
-
-// runCheck stands in for commands, which a scenario never runs. Each takes a
-// second: "hangs" never ends, "asks" fails if green's image fails requests, and any other passes.
-func (p *process) runCheck(ctx context.Context, check string, subject orchestrator.Subject) error {
-	if !p.dead {
-		p.stage.checker.checkBegan(p.name, subject)
-	}
-	err := p.clock.Sleep(ctx, time.Second)
-	for strings.HasPrefix(check, "hangs") && err == nil {
-		err = p.clock.Sleep(ctx, time.Second)
-	}
-	world := p.stage.world
-	if g := world.Group(subject.Group); err == nil && g != nil && strings.HasPrefix(check, "asks") &&
-		world.Images[world.LaunchesImage(g)].Errors > 0 {
-		return errors.New("exit status 1")
-	}
-	return err
 }

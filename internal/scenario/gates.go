@@ -79,9 +79,14 @@ func (c *checker) noteReading(h sim.Happening) {
 }
 
 // checkBegan counts a run of a check only if it is given an instance to ask.
-func (c *checker) checkBegan(caller string, subject orchestrator.Subject) {
+// One that is unsure counts only if --no-evidence says to proceed.
+func (c *checker) checkBegan(caller string, subject orchestrator.Subject, unsure bool) {
 	c.inEachService(c.follow)
-	if s := c.commands[caller]; s != nil && s.gates.present != nil && len(subject.Instances) > 0 {
+	s := c.commands[caller]
+	if s == nil || s.gates.present == nil || len(subject.Instances) == 0 {
+		return
+	}
+	if !unsure || s.flags.NoEvidence == string(orchestrator.NoEvidenceProceeds) {
 		s.gates.present.read(s.gates.present.calls, checkRun, c.world.Now())
 	}
 }

@@ -91,6 +91,8 @@ type stage struct {
 	savedPlan []byte
 	metrics   []metric.Definition
 	stack     *installed
+	// unsureUntil is when each check that cannot tell begins to.
+	unsureUntil map[string]time.Time
 
 	triggers         []*when
 	foreground, last *process

@@ -76,9 +76,9 @@ func (c *checker) unfoundedReason() string {
 		return ""
 	}
 	whole := green.Healthy(green.TargetGroups()) >= green.Desired
-	replacementHasTime := now.Sub(c.lost[c.greenGroup()])+readToWrite < c.flags.HealthTimeout
+	replacementHasTime := now.Sub(c.lost[c.greenGroup()])+readToWrite < c.flags.HealthTimeout.Limit
 	switch {
-	case len(c.doubt.unread) > 0 && (whole || now.Sub(green.Created) < c.flags.HealthTimeout):
+	case len(c.doubt.unread) > 0 && (whole || now.Sub(green.Created) < c.flags.HealthTimeout.Limit):
 		return "a failed " + c.doubt.unread[0]
 	case !whole && wasWhole && replacementHasTime && !c.flags.Compare:
 		return "the end of a healthy instance, whose replacement still had time"

@@ -25,7 +25,7 @@ type Settings struct {
 	TargetGroups    []string      `placeholder:"NAME|ARN" help:"The group's target groups. Needed only for a service's first group."`
 	FallbackSubnets []string      `placeholder:"ID" help:"Subnets to add if the group's own run out of capacity."`
 	FallbackTypes   []string      `placeholder:"TYPE" help:"Instance types to add if that is not enough."`
-	HealthTimeout   time.Duration `default:"5m" help:"How long the new group has to become healthy."`
+	HealthTimeout   HealthTimeout `default:"5m" placeholder:"5m|auto" help:"How long the new group has to become healthy. With auto, a broken AMI gets a few times what the service's good ones have needed."`
 	Bake            time.Duration `default:"30s" help:"How long it must stay healthy and pass the gates, at each traffic weight."`
 	Shift           []int         `placeholder:"PERCENT" help:"Move the traffic by these weights, such as 10,50,100, with a bake at each. Needs an Application Load Balancer."`
 	TargetGroupPair []string      `placeholder:"NAME|ARN" help:"The two target groups that alternate under --shift. Default: the old group's, and a copy of it."`
@@ -33,16 +33,17 @@ type Settings struct {
 	Alarm           []string      `spec:"Alarms" sep:"none" placeholder:"NAME" help:"Roll back if this CloudWatch alarm fires during a bake. Can be repeated."`
 	Metric          []string      `spec:"Metrics" sep:"none" placeholder:"NAME" help:"Roll back if this metric, from metrics: in cutover.yaml, breaks its limit during a bake. Can be repeated."`
 	Checks
-	CheckTimeout time.Duration `default:"30s" help:"How long one run of a check may take."`
-	Compare      bool          `help:"Roll back if the new group has more 5xx or is slower than the old. Needs --shift and a bake of 5m or more."`
-	NoEvidence   string        `default:"rollback" enum:"rollback,proceed,wait" help:"What a gate does with too little data: rollback, proceed or wait."`
-	PauseAt      []int         `placeholder:"PERCENT" help:"Wait for promote after the bake at these traffic weights; 0 is before the first."`
-	PauseTimeout time.Duration `default:"1h" help:"How long a pause may last before the release is rolled back."`
-	KeepOld      time.Duration `default:"0s" help:"Keep the old group this long, for rollback, and return once the traffic has moved."`
-	SNS          []string      `spec:"Topics" name:"sns" placeholder:"NAME|ARN" help:"An SNS topic to notify as the release goes on."`
-	Settle       time.Duration `default:"120s" help:"How long the load balancer may take to apply a change of routing. Without --shift, cutover waits 10s of it at most, or all of it behind an NLB."`
-	Lease        time.Duration `default:"30s" help:"How long a dead process keeps others from continuing its release; at least 3s."`
-	Force        bool          `help:"Release even if the service already runs this version."`
+	CheckTimeout    time.Duration `default:"30s" help:"How long one run of a check may take."`
+	CheckNoEvidence int           `placeholder:"CODE" help:"The exit code by which a check says that it cannot tell. It is run again, and --no-evidence decides in the end."`
+	Compare         bool          `help:"Roll back if the new group has more 5xx or is slower than the old. Needs --shift and a bake of 5m or more."`
+	NoEvidence      string        `default:"rollback" enum:"rollback,proceed,wait" help:"What a gate does with too little data: rollback, proceed or wait."`
+	PauseAt         []int         `placeholder:"PERCENT" help:"Wait for promote after the bake at these traffic weights; 0 is before the first."`
+	PauseTimeout    time.Duration `default:"1h" help:"How long a pause may last before the release is rolled back."`
+	KeepOld         time.Duration `default:"0s" help:"Keep the old group this long, for rollback, and return once the traffic has moved."`
+	SNS             []string      `spec:"Topics" name:"sns" placeholder:"NAME|ARN" help:"An SNS topic to notify as the release goes on."`
+	Settle          time.Duration `default:"120s" help:"How long the load balancer may take to apply a change of routing. Without --shift, cutover waits 10s of it at most, or all of it behind an NLB."`
+	Lease           time.Duration `default:"30s" help:"How long a dead process keeps others from continuing its release; at least 3s."`
+	Force           bool          `help:"Release even if the service already runs this version."`
 
 	refusal error
 }

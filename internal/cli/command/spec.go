@@ -11,6 +11,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/cutover/cutover/internal/deploy/describe"
 	"github.com/cutover/cutover/metric"
 	"github.com/cutover/cutover/orchestrator"
 )
@@ -52,6 +53,7 @@ func (d *Deploy) Spec(defined ...metric.Definition) (orchestrator.Spec, error) {
 			refusal = cmp.Or(refusal, orchestrator.Refuse("--%s %w", b.flag, err))
 		}
 	}
+	spec.AutoHealthTimeout = d.HealthTimeout.Auto
 	return spec, refusal
 }
 
@@ -63,6 +65,8 @@ func (b binding) assign(field, flag reflect.Value, defined []metric.Definition) 
 	switch given := flag.Interface().(type) {
 	case string:
 		return assignText(field, strings.TrimSpace(given))
+	case HealthTimeout:
+		flag = reflect.ValueOf(given.Limit)
 	case []string:
 		if !b.repeated {
 			flag = reflect.ValueOf(tidy(given))
@@ -120,14 +124,20 @@ func tidy(items []string) []string {
 // Arguments returns the flags that ask for spec, word by word. It leaves out those at their default.
 func Arguments(spec orchestrator.Spec) []string {
 	var words []string
-	fields, defaults := reflect.ValueOf(spec), reflect.ValueOf(orchestrator.NewSpec(spec.Service))
+	defaults := orchestrator.NewSpec(spec.Service)
 	for _, b := range bindings() {
-		field := fields.FieldByName(b.spec)
-		if !reflect.DeepEqual(field.Interface(), defaults.FieldByName(b.spec).Interface()) {
+		if field := b.valueIn(spec); !reflect.DeepEqual(field.Interface(), b.valueIn(defaults).Interface()) {
 			words = append(words, b.words(reflect.Indirect(field))...)
 		}
 	}
 	return words
+}
+
+func (b binding) valueIn(spec orchestrator.Spec) reflect.Value {
+	if b.spec == "HealthTimeout" {
+		return reflect.ValueOf(healthTimeoutOf(spec))
+	}
+	return reflect.ValueOf(spec).FieldByName(b.spec)
 }
 
 func (b binding) words(value reflect.Value) (words []string) {
@@ -158,9 +168,8 @@ func format(value reflect.Value) string {
 	if d, isMetric := reflect.TypeAssert[metric.Definition](value); isMetric {
 		return inlineText(d)
 	}
-	text := fmt.Sprint(value)
-	if d, isDuration := reflect.TypeAssert[time.Duration](value); isDuration && d > 0 && d%time.Minute == 0 {
-		return strings.TrimSuffix(text, "0s")
+	if d, isDuration := reflect.TypeAssert[time.Duration](value); isDuration {
+		return describe.Duration(d)
 	}
-	return text
+	return fmt.Sprint(value)
 }

@@ -8,12 +8,12 @@ package display
 import (
 	"fmt"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
 
+	"github.com/cutover/cutover/internal/deploy/describe"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -69,9 +69,7 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-var zeroUnits = regexp.MustCompile(`([hm])(0m)?0s$`)
-
 // Duration is one as a person types it, to the second: 5m, not 5m0s.
 func Duration(d time.Duration) string {
-	return zeroUnits.ReplaceAllString(d.Round(time.Second).String(), "$1")
+	return describe.Duration(d.Round(time.Second))
 }

@@ -157,7 +157,11 @@ func CheckGreenExists(env *step.Env, obs *observe.Observation) error {
 
 // AwaitCapacity waits for green to reach the capacity needed, until the step's deadline.
 func AwaitCapacity(ctx context.Context, env *step.Env, now Reading) (step.Progress, error) {
-	deadline := env.Deadline(env.Spec.HealthTimeout)
+	deadline, bootEnds := env.Deadline(env.Spec.HealthTimeout), firstBootEnds(env, now)
+	firstBoot := !bootEnds.IsZero() && bootEnds.Before(deadline)
+	if firstBoot {
+		deadline = bootEnds
+	}
 	if err := FollowLaunches(ctx, env, now.Observation); err != nil {
 		return step.Again, err
 	}
@@ -167,12 +171,15 @@ func AwaitCapacity(ctx context.Context, env *step.Env, now Reading) (step.Progre
 	}
 	if now.Known && env.Passed(deadline) {
 		extended, err := outwaitLosses(ctx, env, now.Observation, env.GreenCapacity()-now.Healthy)
+		if extended {
+			env.FirstBoot().Unproven = false // the replacements get the whole health timeout
+		}
 		if extended || err != nil {
 			return step.Again, err
 		}
 		env.Show(now.Observation, deadline, "%s is out of time", env.GreenName())
-		return step.Again, diagnose.Fail(env, now.Observation, "%s had %s after the health timeout of %s",
-			env.GreenName(), standing, env.Spec.HealthTimeout)
+		return step.Again, diagnose.Fail(env, now.Observation, "%s had %s %s",
+			env.GreenName(), standing, outOfTime(env, firstBoot))
 	}
 	waiting := env.Wait(now.Observation, deadline, "%s has %s", env.GreenName(), standing)
 	if green := now.Group(env.Green); green != nil && observe.UnitsIn(green, cloud.InService) >= env.GreenCapacity() {

@@ -111,6 +111,7 @@ func (p *planner) draft(ctx context.Context) (*Outline, error) {
 	if draft.Number, err = p.nameGreen(ctx); err != nil {
 		return nil, err
 	}
+	p.planFirstBoot()
 	if err := p.Gather(ctx, p.findRetiring, p.planShift, p.findLeftovers, p.CheckGates, p.checkMetrics, p.findLambda,
 		p.Check, p.planAlarms); err != nil {
 		return nil, err
@@ -179,6 +180,7 @@ func (p *planner) chooseVersion(ctx context.Context) (err error) {
 			p.Source.Ref.Version)
 	}
 	p.State.Source, p.Plan.Version = p.Source.Ref, describe.Version(p.Source, image)
+	p.State.GreenImage = image
 	// An image that comes from a parameter floats, even in a numbered version.
 	if image != p.Source.Image || p.Source.Parameter != "" || p.Spec.CopyTemplate {
 		p.State.Copy = state.CopyOf(p.Source, image)

@@ -43,6 +43,9 @@ func (p *planner) draftInPlace(ctx context.Context) (*Outline, error) {
 		p.Spec = withoutTrials(p.Spec)
 	}
 	p.chooseBatches()
+	if !onlyRepoints {
+		p.planFirstBoot()
+	}
 	draft.Number = p.NextNumber()
 	if err := p.Gather(ctx, p.checkWayBack, p.planTrial, p.findOldTemplates, p.findLambda, p.CheckGates,
 		p.checkMetrics, p.Check); err != nil {

@@ -81,6 +81,7 @@ func (p *planner) planRecall(
 
 	plan := &p.Plan
 	plan.Blue, plan.Green, plan.GreenHandedOver, plan.Version = st.Blue.Name, kept.Name, st.Green.HandedOver, entry.Runs.Label
+	p.planFirstBoot()
 	return &Outline{
 		State:   st,
 		Spec:    p.Spec,

@@ -66,6 +66,7 @@ func inheritedSpec(old orchestrator.Spec) orchestrator.Spec {
 	spec := orchestrator.NewSpec(old.Service)
 	spec.HealthTimeout, spec.Bake, spec.Settle, spec.Lease = old.HealthTimeout, old.Bake, old.Settle, old.Lease
 	spec.FallbackSubnets, spec.FallbackTypes = old.FallbackSubnets, old.FallbackTypes
+	spec.AutoHealthTimeout = old.AutoHealthTimeout
 	spec.Topics, spec.CopyTemplate = old.Topics, old.CopyTemplate
 	return spec
 }

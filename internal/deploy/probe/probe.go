@@ -72,21 +72,40 @@ func get(ctx context.Context, address, header string) error {
 	return nil
 }
 
+// Variables tells a command of the release, as NAME=VALUE. None may be a flag's, since the command may run cutover.
+func Variables(subject orchestrator.Subject) []string {
+	variables := []string{
+		"CUTOVER_SERVICE=" + subject.Service,
+		"CUTOVER_BLUE=" + subject.Blue,
+		"CUTOVER_GREEN=" + subject.Group,
+		"CUTOVER_GREEN_AMI=" + subject.AMI,
+		"CUTOVER_GREEN_RELEASE=" + strconv.Itoa(subject.Release),
+		"CUTOVER_GREEN_INSTANCES=" + strings.Join(subject.Instances, " "),
+		"CUTOVER_GREEN_ADDRESSES=" + strings.Join(subject.Addresses, " "),
+	}
+	if subject.Share >= 0 {
+		variables = append(variables, "CUTOVER_GREEN_SHARE="+strconv.Itoa(subject.Share))
+	}
+	return variables
+}
+
+// shownLines is how much of the end of a run's output is shown.
+const shownLines = 10
+
 func runCommand(ctx context.Context, command string, subject orchestrator.Subject) error {
 	cmd, output := shellCommand(ctx, command), &tail{}
-	cmd.Env = append(os.Environ(), "CUTOVER_SERVICE="+subject.Service, "CUTOVER_GREEN="+subject.Group,
-		"CUTOVER_GREEN_INSTANCES="+strings.Join(subject.Instances, " "),
-		"CUTOVER_GREEN_ADDRESSES="+strings.Join(subject.Addresses, " "))
-	if subject.Share >= 0 {
-		cmd.Env = append(cmd.Env, "CUTOVER_GREEN_SHARE="+strconv.Itoa(subject.Share))
-	}
+	cmd.Env = append(os.Environ(), Variables(subject)...)
 	// Something that the command leaves running may hold its output open.
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = output, output, time.Second
 	err := cmd.Run()
+	text := redact.Tail(output.String(), shownLines)
+	if subject.Show != nil {
+		subject.Show(text)
+	}
 	if err == nil || cmd.ProcessState != nil && cmd.ProcessState.Success() {
 		return nil
 	}
-	if text := redact.Tail(string(output.kept), 10); text != "" {
+	if text != "" {
 		return fmt.Errorf("%w\n  | %s", err, strings.ReplaceAll(text, "\n", "\n  | "))
 	}
 	return err
@@ -94,6 +113,8 @@ func runCommand(ctx context.Context, command string, subject orchestrator.Subjec
 
 // tail keeps the end of what it is given.
 type tail struct{ kept []byte }
+
+func (t *tail) String() string { return string(t.kept) }
 
 func (t *tail) Write(data []byte) (int, error) {
 	t.kept = append(t.kept, data...)

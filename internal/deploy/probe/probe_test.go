@@ -17,6 +17,9 @@ var green = orchestrator.Subject{
 	Service:    "web",
 	Group:      "web-v002; exit 1",
 	Share:      10,
+	Blue:       "web-v001",
+	AMI:        "ami-new",
+	Release:    2,
 	Instances:  []string{"i-1", "i-2"},
 	Addresses:  []string{"127.0.0.1", "127.0.0.1"},
 	TestHeader: "X-Try=yes",
@@ -34,6 +37,7 @@ func TestChecks(t *testing.T) {
 	each := strings.Replace(server.URL, "127.0.0.1", eachAddress, 1)
 	for check, want := range map[string]string{
 		`test "$CUTOVER_GREEN/$CUTOVER_GREEN_INSTANCES/$CUTOVER_GREEN_SHARE" = "web-v002; exit 1/i-1 i-2/10"`: "<nil>",
+		`test "$CUTOVER_BLUE/$CUTOVER_GREEN_AMI/$CUTOVER_GREEN_RELEASE" = web-v001/ami-new/2`:                 "<nil>",
 
 		"echo token=s3cret; echo no rows >&2; exit 3": "exit status 3\n  | token=[hidden]\n  | no rows",
 		server.URL:                       "<nil>",
@@ -61,5 +65,15 @@ func TestACommandEndsWithItsContext(t *testing.T) {
 	// The pipe ends only once the sleep, which holds it too, has.
 	if n, _ := output.Read(make([]byte, 64)); n > 0 || cmd.Wait() == nil {
 		t.Error("it went on")
+	}
+}
+
+func TestAPassingCommandShowsTheEndOfItsOutputWithoutSecrets(t *testing.T) {
+	subject, shown := green, ""
+	subject.Show = func(output string) { shown = output }
+	err := Run(t.Context(), `seq 100000; printf '\033[2Jtoken=s3cret\n%0999d\n' 0`, subject)
+	if lines := strings.Split(shown, "\n"); err != nil || len(lines) != shownLines ||
+		lines[7] != "100000" || lines[8] != "token=[hidden]" || len(lines[9]) > 200 {
+		t.Errorf("%v: %q", err, shown)
 	}
 }

@@ -111,6 +111,7 @@ type Baking struct {
 	Began time.Time `json:"began"`
 	// Watched is the time of a recent look at which health and every gate could be read. It is zero before the first.
 	Watched time.Time `json:"watched,omitzero"`
+	Checks  CheckGaps `json:"checks,omitzero"`
 	// Metrics goes by name. Each keeps its own account of the time that it was watched.
 	Metrics map[string]*MetricWatch `json:"metrics,omitempty"`
 }

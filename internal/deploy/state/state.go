@@ -27,6 +27,9 @@ type State struct {
 	// LaggingSince is when AWS first said that something new cannot be used yet.
 	LaggingSince time.Time `json:"lagging_since,omitzero"`
 
+	// Boot is not used in a Trial, which shares the release's.
+	Boot FirstBoot `json:"first_boot,omitzero"`
+
 	Versions
 	Sizing
 	Copying

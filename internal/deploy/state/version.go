@@ -18,6 +18,8 @@ type Versions struct {
 	// Source is the template that was asked for. Green runs it, or Copy of it.
 	Source cloud.TemplateRef `json:"source,omitzero"`
 	Copy   *TemplateCopy     `json:"copy,omitempty"`
+	// GreenImage is the AMI that green runs. Older records lack it.
+	GreenImage string `json:"green_image,omitempty"`
 	// Pin is the numbered version for a blue whose version floats.
 	Pin *cloud.TemplateRef `json:"pin,omitempty"`
 	// Followed is blue's own setting, if that floated when the release began.

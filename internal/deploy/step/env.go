@@ -35,8 +35,15 @@ func (env *Env) storeState() { env.Run.Release.Work = env.stored.Encode() }
 // Open reads a release's stored state.
 func Open(run *orchestrator.Run, c cloud.Cloud) (*Env, error) {
 	st, err := state.Decode(run.Release)
-	return &Env{State: st, stored: st, Run: run, Cloud: c, Spec: run.Release.Spec}, err
+	env := &Env{State: st, stored: st, Run: run, Cloud: c, Spec: run.Release.Spec}
+	if err == nil {
+		env.Spec.HealthTimeout = max(env.Spec.HealthTimeout, st.Boot.Limit)
+	}
+	return env, err
 }
+
+// FirstBoot is the whole release's, in a trial too.
+func (env *Env) FirstBoot() *state.FirstBoot { return &env.stored.Boot }
 
 // Close hands the state back to the engine, which saves it, and shows what the step saw.
 func (env *Env) Close() {
@@ -104,7 +111,7 @@ func (env *Env) About(s *state.Side, g *cloud.Group) *Env {
 func (env *Env) InTrial(act func() (Progress, error)) (Progress, error) {
 	whole, spec := env.State, env.Spec
 	defer func() { env.State, env.Spec = whole, spec }()
-	whole.Trial.Copy = whole.Copy
+	whole.Trial.Copy, whole.Trial.GreenImage = whole.Copy, whole.GreenImage
 	env.State, env.Spec.KeepOld = &whole.Trial.State, 0
 	return act()
 }

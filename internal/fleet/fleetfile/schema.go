@@ -75,6 +75,8 @@ func schemaOf(key string, t reflect.Type, flag *kong.Flag) schema {
 		return schemaOf(key, t.Elem(), flag)
 	case t == durationType:
 		return schema{Type: []string{"string"}, Pattern: `^(0|([0-9]*\.?[0-9]+(ns|us|ms|s|m|h))+)$`}
+	case t == healthTimeoutType:
+		return schema{Type: []string{"string"}, Pattern: `^(auto|0|(auto:)?([0-9]*\.?[0-9]+(ns|us|ms|s|m|h))+)$`}
 	case t.Kind() == reflect.Slice:
 		item := schemaOf(key, t.Elem(), flag)
 		list := schema{Type: []string{"array", "string"}, Items: &item}

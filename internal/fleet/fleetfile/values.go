@@ -119,7 +119,7 @@ func parts(n *yaml.Node, flag *kong.Flag) (parts []*yaml.Node) {
 	return parts
 }
 
-var durationType = reflect.TypeFor[time.Duration]()
+var durationType, healthTimeoutType = reflect.TypeFor[time.Duration](), reflect.TypeFor[command.HealthTimeout]()
 
 func (r *reader) scalar(into reflect.Value, key string, n *yaml.Node, flag *kong.Flag) {
 	text, isScalar := strings.TrimSpace(n.Value), n.Kind == yaml.ScalarNode && !isNull(n)
@@ -128,12 +128,17 @@ func (r *reader) scalar(into reflect.Value, key string, n *yaml.Node, flag *kong
 	case into.Kind() == reflect.Pointer:
 		into.Set(reflect.New(into.Type().Elem()))
 		r.scalar(into.Elem(), key, n, flag)
+	case (into.Type() == durationType || into.Type() == healthTimeoutType) && lacksUnit(text):
+		r.fault(n, "%s is %.20s, which has no unit: write %.20[2]ss for seconds or %.20[2]sm for minutes", key, text)
+	case into.Type() == healthTimeoutType:
+		var timeout command.HealthTimeout
+		if err := timeout.UnmarshalText([]byte(text)); err != nil || timeout.Limit < 0 {
+			wrong("a duration such as 90s, 5m or 1h30m, or auto")
+		}
+		into.Set(reflect.ValueOf(timeout))
 	case into.Type() == durationType:
 		d, err := time.ParseDuration(text)
-		if _, bare := strconv.ParseFloat(text, 64); err != nil && bare == nil {
-			r.fault(n, "%s is %.20s, which has no unit: write %.20[2]ss for seconds or %.20[2]sm for minutes", key,
-				text)
-		} else if err != nil || d < 0 {
+		if err != nil || d < 0 {
 			wrong("a duration such as 90s, 5m or 1h30m")
 		}
 		into.SetInt(int64(d))
@@ -159,6 +164,12 @@ func (r *reader) scalar(into reflect.Value, key string, n *yaml.Node, flag *kong
 		into.SetString(text)
 		r.checkText(key, n, text, flag)
 	}
+}
+
+func lacksUnit(duration string) bool {
+	_, notDuration := time.ParseDuration(duration)
+	_, notNumber := strconv.ParseFloat(duration, 64)
+	return notDuration != nil && notNumber == nil
 }
 
 type shape struct {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -96,6 +97,9 @@ func (s setup) play(ctx context.Context, t trial) (Run, error) {
 
 func (s setup) playWith(ctx context.Context, t trial, d *pollSkipper) (Run, error) {
 	run := Run{Name: t.name, Title: t.title, BadImage: t.bad, trial: t}
+	if slices.Contains([]string{fullZone, killed, killedInRollback}, t.name) {
+		s.spec.HealthTimeout = max(s.spec.HealthTimeout, s.unhurried)
+	}
 	copied, err := scenario.Read("the copy of "+s.spec.Service, strings.NewReader(s.script(t)))
 	if err != nil {
 		return run, fmt.Errorf("the simulator cannot hold this service: %w", err)

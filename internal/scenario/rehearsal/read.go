@@ -76,6 +76,7 @@ func read(
 	if err != nil {
 		return nil, orchestrator.Refuse("%w. Nothing was rehearsed: fix that, or try again", err)
 	}
+	r.takeBootLimit(proposal.BootLimit)
 	r.assumeTheRest()
 	r.scaleDown()
 	order := []Source{Read, Given, Assumed, Scaled}

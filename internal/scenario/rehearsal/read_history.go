@@ -50,6 +50,21 @@ func (r *reader) readHistory(ctx context.Context) error {
 	return nil
 }
 
+// takeBootLimit plays --health-timeout auto as the duration that it comes to, since the copy has no earlier boots.
+func (r *reader) takeBootLimit(limit time.Duration) {
+	s := &r.setup
+	if !s.spec.AutoHealthTimeout {
+		return
+	}
+	s.spec.AutoHealthTimeout = false
+	if limit == 0 {
+		r.state(Read, "--health-timeout", "auto is %s, with no boots to go by", short(s.spec.HealthTimeout))
+		return
+	}
+	s.spec.HealthTimeout, s.unhurried = limit, s.spec.HealthTimeout
+	r.state(Read, "--health-timeout", "auto is %s, from the service's last good boots", short(limit))
+}
+
 // startsIn measures the instances of a good release that one process watched come up.
 func (s setup) startsIn(release *cutover.Release) []start {
 	course := timeline.Decode(release.Timeline)

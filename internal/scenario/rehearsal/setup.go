@@ -42,6 +42,8 @@ type setup struct {
 	start
 	bootAssumed bool
 	hookWork    time.Duration
+	// unhurried is, under --health-timeout auto, what a wait for capacity or after a kill gets.
+	unhurried time.Duration
 
 	// One simulated instance stands for unitsEach of capacity, and for instancesEach real ones.
 	unitsEach, instancesEach float64

@@ -1,0 +1,29 @@
+package plan
+
+import (
+	"testing"
+	"time"
+)
+
+func TestTheLimitThatBootsGive(t *testing.T) {
+	for _, test := range []struct {
+		name          string
+		boots         []time.Duration
+		recheck, want time.Duration
+	}{
+		{"the slowest counts", []time.Duration{40, 20, 30}, 10, 120},
+		{"one may have been lucky", []time.Duration{40}, 10, 200},
+		{"two too", []time.Duration{40, 30}, 10, 160},
+		{"the floor", []time.Duration{3, 3, 3}, 10, 60},
+		{"a failed check takes long to make up for", []time.Duration{40, 40, 40}, 150, 230},
+		{"one wait for capacity gives no more than usual", []time.Duration{40, 280, 40}, 10, 300},
+		{"a slow service gets more", []time.Duration{230, 280, 240}, 10, 720},
+	} {
+		for i := range test.boots {
+			test.boots[i] *= time.Second
+		}
+		if got, why := bootLimit(test.boots, test.recheck*time.Second, 5*time.Minute); got != test.want*time.Second {
+			t.Errorf("%s: got %s (%s)", test.name, got, why)
+		}
+	}
+}
