@@ -153,9 +153,6 @@ func (w watch) countBad(point time.Time) {
 
 func (w watch) miss(cause error, retryAfter time.Duration) {
 	why := describe.Clip(cause.Error(), describe.LongestMessage)
-	if w.lacksCredentials() {
-		why = "its credentials come from the environment, and go only to an address that this process was given"
-	}
 	if why != w.Why {
 		w.env.Run.Notice(fmt.Sprintf("%s has no reading: %s%s", w.name(), why, w.howToResume()))
 	}
@@ -170,7 +167,7 @@ func (w watch) howToResume() string {
 	if !w.lacksCredentials() {
 		return ""
 	}
-	return fmt.Sprintf(". Where they are set, run `cutover resume %s --metric %s`", w.env.Spec.Service, w.d.Name)
+	return ". `cutover resume " + w.env.Spec.Service + "` takes the release over"
 }
 
 func (w watch) show(reading orchestrator.Reading) {
@@ -218,11 +215,7 @@ func (w watch) withoutEvidence() Result {
 		return Result{Verdict: Pass}
 	case w.lacksCredentials():
 		w.env.Run.Release.Inconclusive = true
-		return failed(
-			"%s gave no evidence: %s. Deploy again, and give the same --metric to whatever goes on with the release. The Lambda needs the key secret",
-			w.name(),
-			w.Why,
-		)
+		return failed("%s could not be read: %s", w.name(), w.Why)
 	default:
 		return failed("%s gave no evidence: %s. Check its query and its provider, or give another --no-evidence",
 			w.name(), w.Why)

@@ -94,7 +94,7 @@ func (s setup) onFailedRequests(run Run) []finding {
 			missed += fmt.Sprintf(" The alarm %s does not count: %s.", a.name, a.blind)
 		}
 	}
-	switch {
+	switch noticing := slices.IndexFunc(s.spec.Metrics, s.noticesErrors); {
 	case !run.Missed && !s.weighted() && s.canary == 0 && canShift && run.RequestsLost > 0 && run.lasted("bake") > time.Minute:
 		s.spec.Shift = []int{10, 100}
 		return s.withRemedy(
@@ -104,6 +104,8 @@ func (s setup) onFailedRequests(run Run) []finding {
 		)
 	case !run.Missed:
 		return nil
+	case noticing >= 0:
+		return s.onMissedByMetric(s.spec.Metrics[noticing], missed)
 	case len(watching) > 0:
 		quickest := slices.MinFunc(watching, func(a, b alarm) int { return cmp.Compare(a.takes, b.takes) })
 		was := s.spec.Bake

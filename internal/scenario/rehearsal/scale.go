@@ -44,7 +44,7 @@ func (r *reader) scaleDown() {
 	}
 	r.scaleAmounts(size, units)
 	rate := float64(mostRequests)
-	if s.spec.Compare {
+	if compares := s.spec.Compare || s.hasCounts(); compares && len(s.spec.Shift) > 0 {
 		rate = max(rate, math.Ceil(100*evidence/float64(s.spec.Shift[0])))
 	}
 	if s.requestsEach = max(s.rate()/rate, 1); s.rate() > rate {
@@ -59,7 +59,7 @@ func (r *reader) scaleDown() {
 			mostShares, len(shares))
 	}
 	least := time.Minute
-	if s.spec.Compare {
+	if s.spec.Compare || s.hasCounts() {
 		least = comparing
 	}
 	r.shorten("--bake", &s.spec.Bake,

@@ -83,7 +83,7 @@ func (s setup) account(throttled bool) []*line {
 	for _, a := range s.alarms {
 		lines = append(lines, newLine("gate %s", word(a.name)).with(a.firing, "ALARM"))
 	}
-	return lines
+	return append(lines, s.metrics()...)
 }
 
 func (s setup) group() []*line {
@@ -154,6 +154,9 @@ func (s setup) deploy(image string) *line {
 	for _, argument := range command.Arguments(s.specForCopy(image)) {
 		l.with(true, "%s", notInAnArgument.ReplaceAllString(argument, "_"))
 	}
+	for _, d := range s.spec.Metrics {
+		l.with(true, "--metric %s", word(d.Name))
+	}
 	return l
 }
 
@@ -181,6 +184,7 @@ func (s setup) specForCopy(image string) cutover.Spec {
 		spec.TargetGroupPair = each(pair, word)
 	}
 	spec.Alarms = each(s.alarms, func(a alarm) string { return word(a.name) })
+	spec.Metrics = nil // deploy names their stand-ins
 	spec.Checks, spec.CheckTimeout = nil, usual.CheckTimeout
 	if len(spec.CheckIDs) > 0 {
 		spec.Checks = []string{"asks"}

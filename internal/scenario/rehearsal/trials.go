@@ -132,7 +132,7 @@ func (s setup) script(t trial) string {
 // course is the lines that follow the account's.
 func (s setup) course(t trial) []*line {
 	var lines []*line
-	if s.spec.Compare {
+	if s.spec.Compare || s.hasCounts() {
 		lines = append(lines, newLine("wait 5m # so that blue has metrics"))
 	}
 	if len(s.spec.PauseAt) > 0 {
