@@ -52,6 +52,7 @@ func (c *sweepCommand) run(s *session) error {
 				case orchestrator.EventPlan,
 					orchestrator.EventProgress,
 					orchestrator.EventInstance,
+					orchestrator.EventReading,
 					orchestrator.EventResumed,
 					orchestrator.EventStep:
 					if !s.JSON {

@@ -23,13 +23,21 @@ const (
 )
 
 // readingLog holds the last reading that a log got of each service's gates.
-type readingLog map[[2]string]orchestrator.Event
+type readingLog map[[2]string]loggedReading
 
-// admits lets in each bake's first reading and each turn for the bad, and few others.
+type loggedReading struct {
+	orchestrator.Event
+	// hadValue says that some reading of this bake was logged with a value.
+	hadValue bool
+}
+
+// admits lets in each bake's first reading and first value, each turn for the bad, and few others.
 func (log *readingLog) admits(event orchestrator.Event) bool {
 	key, now := [2]string{event.Service, event.Reading.Gate}, event.Reading
-	if last, logged := (*log)[key]; logged && last.Step == event.Step && last.Release == event.Release {
-		changed := now.Verdict != last.Reading.Verdict || (now.Green == nil) != (last.Reading.Green == nil)
+	last, logged := (*log)[key]
+	sameBake, hasValue := logged && last.Step == event.Step && last.Release == event.Release, now.Green != nil
+	if sameBake && (last.hadValue || !hasValue) {
+		changed := now.Verdict != last.Reading.Verdict || hasValue != (last.Reading.Green != nil)
 		since := event.Time.Sub(last.Time)
 		isNews := changed && (now.Verdict == timeline.Failed || since >= changedEvery)
 		if !isNews && since < steadyEvery {
@@ -39,7 +47,7 @@ func (log *readingLog) admits(event orchestrator.Event) bool {
 	if *log == nil {
 		*log = readingLog{}
 	}
-	(*log)[key] = event
+	(*log)[key] = loggedReading{event, hasValue || sameBake && last.hadValue}
 	return true
 }
 

@@ -21,10 +21,14 @@ func readingAt(second int, gate, verdict string) orchestrator.Event {
 func TestALogGetsFewReadingsAndEachTurnForTheBad(t *testing.T) {
 	var out bytes.Buffer
 	view := NewLines(&out)
+	empty := readingAt(0, "errors", "wait")
+	empty.Reading.Green, empty.Message = nil, "errors: no evidence"
+	view.Event(empty)
 	for second := 0; second < 900; second += 15 {
 		view.Event(readingAt(second, "errors", map[bool]string{false: "pass", true: "fail"}[second == 315]))
 	}
-	const want = `00:00:00 reading  errors: green 0.5, blue 0.25, at most 1
+	const want = `00:00:00 reading  errors: no evidence
+00:00:00 reading  errors: green 0.5, blue 0.25, at most 1
 00:05:00 reading  errors: green 0.5, blue 0.25, at most 1
 00:05:15 reading  errors: green 0.5, blue 0.25, at most 1: bad
 00:06:15 reading  errors: green 0.5, blue 0.25, at most 1

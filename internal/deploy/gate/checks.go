@@ -11,6 +11,7 @@ import (
 	"github.com/cutover/cutover/cloud"
 	"github.com/cutover/cutover/internal/deploy/describe"
 	"github.com/cutover/cutover/internal/deploy/observe"
+	"github.com/cutover/cutover/internal/deploy/state"
 	"github.com/cutover/cutover/internal/deploy/step"
 	"github.com/cutover/cutover/internal/deploy/timeline"
 	"github.com/cutover/cutover/orchestrator"
@@ -50,7 +51,7 @@ func (checks) Evaluate(ctx context.Context, env *step.Env, window Window) (Resul
 	case standing.Unsure != "":
 		lack := standing.Unsure + " has no evidence"
 		env.Run.Gauge("checks", timeline.Undecided, lack)
-		return awaitCheckEvidence(env, window, lack, evidenceLimit(env.Spec, window)), nil
+		return awaitCheckEvidence(env, window, lack, checkEvidenceLimit(env, window)), nil
 	case gaps.Owed > 0 && !env.Passed(madeUp):
 		lack := fmt.Sprintf("the checks had no evidence for %s", describe.Duration(gaps.Owed.Round(time.Second)))
 		env.Run.Gauge("checks", timeline.Passing, "all passed")
@@ -75,9 +76,14 @@ func noteCheckGap(env *step.Env, window Window, standing orchestrator.CheckStand
 	}
 }
 
+// checkEvidenceLimit gives a process that has just taken over all of the time, rather than one run.
+func checkEvidenceLimit(env *step.Env, window Window) time.Time {
+	return evidenceLimit(env.Spec, Window{Ends: state.Later(window.Ends, env.Run.Release.TakenOver)})
+}
+
 // awaitCheckEvidence keeps the bake open for as long as it may be, and then lets --no-evidence decide.
 func awaitCheckEvidence(env *step.Env, window Window, lack string, until time.Time) Result {
-	switch limit := evidenceLimit(env.Spec, window); {
+	switch limit := checkEvidenceLimit(env, window); {
 	case !env.Passed(limit):
 		if limit.Before(until) {
 			until = limit
@@ -86,7 +92,7 @@ func awaitCheckEvidence(env *step.Env, window Window, lack string, until time.Ti
 	case env.Spec.NoEvidence != orchestrator.NoEvidenceProceeds:
 		env.Run.Gauge("checks", timeline.Failed, lack)
 		return failed("%s, and the bake is %s over its time. Mend what the check reads, or give another --no-evidence",
-			lack, describe.Duration(limit.Sub(window.Ends)))
+			lack, describe.Duration(limit.Sub(window.Ends).Round(time.Second)))
 	case !env.Baking.Checks.Waived:
 		env.Baking.Checks.Waived = true
 		env.Report("Warning: %s, and --no-evidence says to proceed.", lack)

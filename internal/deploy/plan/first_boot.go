@@ -22,28 +22,21 @@ const (
 // bootLimit is how long an image gets to boot, and why. A target that has failed
 // a check needs recheck to pass, which a lucky boot never shows.
 func bootLimit(boots []time.Duration, recheck, usual time.Duration) (limit time.Duration, why string) {
-	boots = slices.Sorted(slices.Values(boots))
-	slowest, median := boots[len(boots)-1], boots[len(boots)/2]
-	margin := bootMargin + max(enoughBoots-len(boots), 0)
+	slowest, margin := slices.Max(boots), bootMargin+max(enoughBoots-len(boots), 0)
 	limit, why = time.Duration(margin)*slowest, fmt.Sprintf("%d times that", margin)
+	if limit > usual {
+		limit, why = usual, "as with no boots"
+	}
 	if unlucky := 2*slowest + recheck; limit < unlucky {
-		limit, why = unlucky, fmt.Sprintf(
-			"twice that, and %s for the health checks to pass",
-			describe.Duration(recheck),
-		)
+		limit, why = unlucky, "twice that"
+		if recheck > 0 {
+			why += fmt.Sprintf(", and %s for the health checks to pass", describe.Duration(recheck))
+		}
 	}
 	if limit < shortestBootLimit {
-		limit, why = shortestBootLimit, "the least that it gives"
+		return shortestBootLimit, "the least that it gives"
 	}
-	// One wait for capacity is no reason to give a broken image more than it ever had.
-	switch most := max(usual, bootMargin*median); {
-	case limit <= most:
-		return limit, why
-	case most == usual:
-		return most, "the most that it gives such boots"
-	default:
-		return most, fmt.Sprintf("%d times their median", bootMargin)
-	}
+	return limit, why
 }
 
 // bootSetup changes with what may make a good image boot slower than the last.

@@ -16,8 +16,8 @@ func TestTheLimitThatBootsGive(t *testing.T) {
 		{"two too", []time.Duration{40, 30}, 10, 160},
 		{"the floor", []time.Duration{3, 3, 3}, 10, 60},
 		{"a failed check takes long to make up for", []time.Duration{40, 40, 40}, 150, 230},
-		{"one wait for capacity gives no more than usual", []time.Duration{40, 280, 40}, 10, 300},
-		{"a slow service gets more", []time.Duration{230, 280, 240}, 10, 720},
+		{"the margin ends at the usual limit", []time.Duration{120}, 10, 300},
+		{"one slow version is enough to get more", []time.Duration{40, 40, 360}, 10, 730},
 	} {
 		for i := range test.boots {
 			test.boots[i] *= time.Second

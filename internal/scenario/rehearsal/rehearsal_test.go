@@ -273,3 +273,15 @@ func BenchmarkRehearsal(b *testing.B) {
 		})
 	}
 }
+
+func TestAnAutomaticHealthTimeoutIsPlayedAsWhatItComesTo(t *testing.T) {
+	const released = "target-group web\n" + blue + "\ncutover deploy web --from web-old --force --bake 0s\nwait 2m"
+	s := copyOf(t, account(t, released), quick+"--health-timeout auto").setup
+	run := must(s.play(t.Context(), trial{name: broken, image: brokenImage, bad: true}))
+	if took := run.lasted("wait-health"); took < time.Minute || took > 70*time.Second {
+		t.Errorf("a broken AMI was given %s", took)
+	}
+	if s.unhurried != 5*time.Minute {
+		t.Errorf("a wait for capacity would be given %s", s.unhurried)
+	}
+}
