@@ -62,7 +62,8 @@ func (b Balancer) Judge(now time.Time) Verdict {
 	case now.Sub(green[len(green)-1].Start.Add(time.Minute)) > oldestData:
 		verdict.Words = "green's metrics have stopped coming"
 	default:
-		verdict.Finding, verdict.Doubtful = Alike, tally.Doubt > 0 || ownErrors.Doubtful
+		verdict.Finding = Alike
+		verdict.Doubtful = tally.Doubt > 0 || ownErrors.Doubtful || slow.looksSlowerThan(fast)
 		verdict.Proven = tally.proven() && !verdict.Doubtful
 		verdict.Words = fmt.Sprintf(
 			"green is no worse than blue: %.2f%% against %.2f%% of 5xx, and %s against %s, over %.0f requests",
@@ -109,10 +110,9 @@ func judgeOwn(own, green []Count, before Count) Verdict {
 		if blamed.Requests = blamed.Errors; i < len(green) {
 			blamed.Requests += green[i].Requests
 		}
+		// Never the steep cap: at a small weight, any burst is large beside green's requests.
 		most := groupRule.cap
-		if blamed.Rate() >= steepRise {
-			most = groupRule.steepCap
-		} else if blamed.Rate() < leastBalancerRise {
+		if blamed.Rate() < leastBalancerRise {
 			most = 1
 		}
 		factor := groupRule.cappedAt(most, during, usual.atWorst())
@@ -120,7 +120,10 @@ func judgeOwn(own, green []Count, before Count) Verdict {
 			lately := withUntaken(last(own, i+1, shownMinutes))
 			return Verdict{Finding: Worse, Words: fmt.Sprintf(
 				"the load balancer itself answered %.0f requests with a 5xx (%.2f%%), and %.2f%% before green had traffic",
-				lately.Errors, 100*lately.Rate(), 100*before.Rate())}
+				lately.Errors,
+				100*lately.Rate(),
+				100*before.Rate(),
+			)}
 		}
 		if doubt--; factor >= groupRule.cap {
 			doubt = doubtLasts

@@ -39,10 +39,15 @@ func (l latency) typical() time.Duration {
 // It stops falling early, since a longer bake is looked at more often.
 var critical = []float64{6.965, 4.541, 3.747, 3.365}
 
+// looksSlowerThan is slowerThan without regard to chance.
+func (l latency) looksSlowerThan(blue latency) bool {
+	return l.typical()-blue.typical() >= leastSlowing && l.mean-blue.mean > math.Log(tolerance)
+}
+
 // slowerThan is Welch's test, with the cautious degrees of freedom of the smaller sample.
 func (l latency) slowerThan(blue latency) bool {
 	minutes := min(l.minutes, blue.minutes)
-	if minutes < leastMinutes || l.typical()-blue.typical() < leastSlowing {
+	if minutes < leastMinutes || !l.looksSlowerThan(blue) {
 		return false
 	}
 	needed := critical[min(minutes-leastMinutes, len(critical)-1)]

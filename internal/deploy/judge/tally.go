@@ -73,8 +73,10 @@ func (t *Tally) weigh(green, blueAtWorst, blueAtBest Count) {
 	t.Group = groupRule.after(t.Group, t.Minutes, factor)
 	t.Steady = steadyRule.after(t.Steady, t.Minutes, steadyRule.factor(green, blueAtWorst))
 	t.Passing += logPassingFactor(green, blueAtBest)
-	if t.Doubt = max(t.Doubt-1, 0); factor >= groupRule.cap {
+	if factor >= groupRule.cap {
 		t.Doubt = doubtLasts
+	} else if bothBusy(green, blueAtWorst) {
+		t.Doubt = max(t.Doubt-1, 0)
 	}
 }
 
