@@ -2,6 +2,7 @@ package judge
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/cutover/cutover/metric"
@@ -27,7 +28,7 @@ type Ledger struct {
 	From   time.Time     `json:"from"`
 	Window time.Duration `json:"window_ns"`
 	Tally  Tally         `json:"tally,omitzero"`
-	// Known counts the windows of the Tally for which both sides had data.
+	// Known counts the minutes of the Tally for which both sides had data.
 	Known int `json:"known,omitempty"`
 	// Before is blue's earlier minutes, once they are needed.
 	Before Count `json:"before,omitzero"`
@@ -49,7 +50,7 @@ func (l *Ledger) Span(now time.Time) metric.Span {
 // Earlier is the span of blue's that stands in for it.
 func (l *Ledger) Earlier() metric.Span {
 	end := l.From.Truncate(time.Minute)
-	return metric.Span{Start: end.Add(-Baseline), End: end, Window: l.Window}
+	return metric.Span{Start: end.Add(-Baseline), End: end, Window: time.Minute}
 }
 
 // Read is the answers for a Span.
@@ -67,56 +68,61 @@ type Bake struct {
 }
 
 // Judge gives the verdict on the bake so far, and takes in the minutes that have settled.
-// covered says that the data reaches the end of the bake, and lacks little before it.
-func (l *Ledger) Judge(r Read, bake Bake, now time.Time) (verdict Verdict, covered bool) {
+func (l *Ledger) Judge(r Read, bake Bake, now time.Time) Verdict {
 	reach, perMinute := r.reach(), int(time.Minute/l.Window)
 	through := r.Span.Start.Add(time.Duration(reach) * l.Window)
 	if end, found := r.mostInstancesWorse(l.Tally.Minutes * perMinute); found {
-		return l.failure(r, end), false
+		return l.failure(r, end)
 	}
-	settled := max(through.Sub(r.Span.Start)-reread, now.Sub(r.Span.Start)-givenUp) / l.Window
-	tally, known, settledTally, settledKnown := l.Tally, l.Known, l.Tally, l.Known
-	for end := 1; end <= min(max(reach, int(settled)), len(r.Green.All)); end++ {
-		if r.Green.Known[end-1] && (r.BlueIsIdle || r.Blue.Known[end-1]) {
-			known++
-		}
-		if end%perMinute != 0 {
-			continue
-		}
+	settled := int(max(through.Sub(r.Span.Start)-reread, now.Sub(r.Span.Start)-givenUp) / l.Window)
+	tally, known := l.Tally, l.Known
+	for end := perMinute; end <= min(max(reach, settled), len(r.Green.All)); end += perMinute {
 		if green, blue := l.last(r, end, perMinute); r.BlueIsIdle {
 			tally.addAlone(green, blue)
 		} else {
 			tally.add(green, blue)
 		}
 		if tally.worse() {
-			return l.failure(r, end), false
+			return l.failure(r, end)
 		}
-		if end <= int(settled) {
-			settledTally, settledKnown = tally, known
+		if r.knows(end-perMinute, end) {
+			known++
+		}
+		if end <= settled {
+			l.Tally, l.Known = tally, known
 		}
 	}
-	l.Tally, l.Known = settledTally, settledKnown
 
+	var verdict Verdict
 	verdict.Green, verdict.Blue = l.last(r, reach, perMinute)
-	watched := time.Duration(known) * l.Window
 	switch verdict.Finding = TooLittle; {
 	case known == 0:
 		verdict.Words = r.silence()
-	case tally.Minutes == 0:
-		verdict.Words = "no whole minute of counts has come"
-	case tally.hasFewRequests():
-		verdict.Words = tally.fewRequests()
 	case reach == 0 || now.Sub(through) > oldestData:
 		verdict.Words = "the counts have stopped coming"
+	case tally.hasFewRequests():
+		verdict.Words = tally.fewRequests()
 	default:
 		// The newest windows may be in no whole minute yet.
 		endsBadly := !r.BlueIsIdle && groupRule.factor(verdict.Green, verdict.Blue) >= groupRule.cap
 		verdict.Finding, verdict.Doubtful = Alike, tally.Doubt > 0 || endsBadly
 		verdict.Proven = tally.proven() && !verdict.Doubtful
+		verdict.Lacking = bake.lacking(known, through, l.Window)
 		verdict.Words = fmt.Sprintf("green is no worse than blue: %.2f%% against %.2f%% of errors, over %.0f requests",
 			100*tally.Green.Rate(), 100*tally.Blue.Rate(), tally.Green.Requests)
 	}
-	return verdict, !through.Before(bake.Ends.Truncate(l.Window)) && watched+longestGap >= bake.Length
+	return verdict
+}
+
+// lacking says what of the bake has no data, given the number of whole minutes that have, and the newest's end.
+func (b Bake) lacking(known int, through time.Time, window time.Duration) string {
+	switch {
+	case through.Before(b.Ends.Truncate(window)):
+		return "the counts do not reach the end of the bake"
+	case time.Duration(known)*time.Minute+longestGap < b.Length:
+		return fmt.Sprintf("there are counts for %d minutes of a bake of %s", known, b.Length)
+	}
+	return ""
 }
 
 // last is each side's count over so many windows before end.
@@ -140,11 +146,20 @@ func (r Read) reach() int {
 	return min(r.Green.reach(), r.Blue.reach())
 }
 
+// knows reports whether both sides have a count in those windows. With slow scrapes, not each has one.
+func (r Read) knows(start, end int) bool {
+	has := func(c Counts) bool { return slices.Contains(c.Known[start:end], true) }
+	return has(r.Green) && (r.BlueIsIdle || has(r.Blue))
+}
+
 func (r Read) silence() string {
-	if r.Green.reach() == 0 {
+	switch {
+	case r.Green.reach() == 0:
 		return "no count of green's requests has come"
+	case r.reach() == 0:
+		return "no count of blue's requests has come"
 	}
-	return "no count of blue's requests has come"
+	return "no whole minute of counts has come"
 }
 
 // mostInstancesWorse finds the end of the first window at which most of green's instances, each by itself,

@@ -125,10 +125,10 @@ func (t *traffic) poisson(mean float64) (n float64) {
 }
 
 // watch reads at the bake's start and then at each interval, and ends the bake as the gate does.
-func (t *traffic) watch(every time.Duration, look func(now time.Time) (Verdict, bool)) outcome {
+func (t *traffic) watch(every time.Duration, look func(now time.Time) Verdict) outcome {
 	for after := time.Duration(0); ; after += every {
-		verdict, covered := look(t.began.Add(after))
-		passes := verdict.Finding == Alike && covered && !verdict.Doubtful && after >= t.bake
+		verdict := look(t.began.Add(after))
+		passes := verdict.Finding == Alike && verdict.Lacking == "" && !verdict.Doubtful && after >= t.bake
 		if verdict.Finding == Worse || passes || t.passEarly && verdict.Proven || after >= t.bake+pastTheEnd {
 			return outcome{verdict.Finding, after}
 		}
@@ -141,7 +141,7 @@ func (t *traffic) byPrometheus() outcome {
 	read := Read{BlueIsIdle: t.share == 1}
 	t.drawUpTo(windowAt(noon))
 	ledger.Before = Sum(t.blue.All[:windowAt(noon)])
-	return t.watch(scrape, func(now time.Time) (Verdict, bool) {
+	return t.watch(scrape, func(now time.Time) Verdict {
 		read.Span = ledger.Span(now)
 		start := windowAt(read.Span.Start)
 		end := max(min(windowAt(read.Span.End), windowAt(now.Add(-scrape))), start)
@@ -198,7 +198,7 @@ func (t *traffic) byBalancer() outcome {
 	}
 	const perMinute = int(time.Minute / scrape)
 	end := perMinute
-	return t.watch(BalancerEvery, func(now time.Time) (Verdict, bool) {
+	return t.watch(BalancerEvery, func(now time.Time) Verdict {
 		for ; end <= windowAt(now); end += perMinute {
 			t.drawUpTo(end)
 			start := timeOf(end - perMinute)
@@ -214,6 +214,6 @@ func (t *traffic) byBalancer() outcome {
 		return Balancer{
 			Own: own.by(now), Blue: blue.by(now), Green: green.by(now),
 			Shifted: t.began, Began: t.began, BlueIsIdle: t.share == 1,
-		}.Judge(now), true
+		}.Judge(now)
 	})
 }

@@ -33,6 +33,8 @@ type Verdict struct {
 	Words   string
 	// Doubtful says that green is Alike, but that its latest minutes look bad.
 	Doubtful bool
+	// Lacking says what data a green that is Alike still needs, to pass at the end of the bake.
+	Lacking string
 	// Proven says that green is Alike, on enough evidence to pass early.
 	Proven bool
 	// Green and Blue are the latest minute's, or what stands in for blue's.
