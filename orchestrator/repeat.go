@@ -69,6 +69,7 @@ func (s Spec) overruledBy(earlier Spec) []string {
 		{"--health-timeout", otherTimeout},
 		{"--check-timeout", changed(s.CheckTimeout, usual.CheckTimeout, earlier.CheckTimeout)},
 		{"--pause-timeout", changed(s.PauseTimeout, usual.PauseTimeout, earlier.PauseTimeout)},
+		{"--pass-early", s.PassEarly && !earlier.PassEarly},
 		{"--settle", changed(s.Settle, usual.Settle, earlier.Settle)},
 		{"--lease", changed(s.Lease, usual.Lease, earlier.Lease)},
 		{"final version setting", changed(s.OwnersVersion, "", earlier.OwnersVersion)},

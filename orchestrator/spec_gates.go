@@ -30,6 +30,8 @@ type Gates struct {
 	// follows when the metrics cannot tell.
 	Compare    bool       `json:"compare,omitempty"`
 	NoEvidence NoEvidence `json:"no_evidence"`
+	// PassEarly lets a comparison end a bake as soon as it has evidence enough that green is good.
+	PassEarly bool `json:"pass_early,omitempty"`
 	// PauseAt holds the shares after whose bake a person must promote the
 	// release within PauseTimeout. 0 is before the first, and after a canary.
 	PauseAt      []int         `json:"pause_at,omitempty"`
@@ -47,10 +49,7 @@ const (
 	NoEvidenceWaits NoEvidence = "wait"
 )
 
-const (
-	mostGates          = 20
-	shortestComparison = 5 * time.Minute
-)
+const mostGates = 20
 
 var (
 	// A rule would take * and ? for wildcards.
@@ -62,6 +61,9 @@ var (
 func (s Spec) prepared() (Spec, error) {
 	if len(s.Shift) > 0 && s.Shift[len(s.Shift)-1] < 100 {
 		s.Shift = append(slices.Clone(s.Shift), 100)
+	}
+	if len(s.Shift) == 0 && s.comparesByMetric() {
+		s.Compare = false // the load balancer has nothing to add
 	}
 	s.CheckIDs = slices.Clone(s.CheckIDs)
 	for _, check := range s.Checks {
@@ -88,8 +90,8 @@ func (s Spec) checkTraffic(fault func(string, ...any)) {
 	if s.TestHeader != "" && !testHeader.MatchString(s.TestHeader) {
 		fault("--test-header is not NAME=VALUE of letters, digits and hyphens: give one like X-Canary=yes")
 	}
-	if needsShift := len(pair) > 0 || s.TestHeader != "" || s.Compare; needsShift && len(s.Shift) == 0 {
-		fault("--target-group-pair, --test-header and --compare need green in a target group of its own: add --shift")
+	if needsShift := len(pair) > 0 || s.TestHeader != ""; needsShift && len(s.Shift) == 0 {
+		fault("--target-group-pair and --test-header need green in a target group of its own: add --shift")
 	}
 	for _, name := range s.Topics {
 		if !topic.MatchString(name) {
@@ -99,9 +101,7 @@ func (s Spec) checkTraffic(fault func(string, ...any)) {
 }
 
 func (s Spec) checkGates(fault func(string, ...any)) {
-	if s.Compare && s.Bake < shortestComparison {
-		fault("--compare reads metrics that come by the minute: give a --bake of 5m or more")
-	}
+	s.checkComparison(fault)
 	if !slices.Contains([]NoEvidence{NoEvidenceRollsBack, NoEvidenceProceeds, NoEvidenceWaits}, s.NoEvidence) {
 		fault("--no-evidence is %q: give rollback, proceed or wait", s.NoEvidence)
 	}

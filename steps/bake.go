@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/cutover/cutover/internal/deploy/gate"
 	"github.com/cutover/cutover/internal/deploy/health"
@@ -67,17 +68,17 @@ func watchGates(ctx context.Context, env *step.Env) (step.Progress, error) {
 	results = append(results, more...)
 	until = gate.NoteWatched(env)
 	switch {
-	case !env.Passed(until), !now.Known, env.UnhealthyReads > 0:
+	case !env.Passed(until) && !gate.PassesEarly(env), !now.Known, env.UnhealthyReads > 0:
 		return env.Wait(now.Observation, until, "%s has %d of %d healthy", env.GreenName(), now.Healthy,
 			env.GreenCapacity()), nil
 	case health.Replacing(env):
 		return health.AwaitReplacement(env, now), nil
 	}
-	return conclude(env, now.Observation, results), nil
+	return conclude(env, now.Observation, results, until), nil
 }
 
 // conclude ends a bake whose time is up, unless a gate has yet to decide.
-func conclude(env *step.Env, obs *observe.Observation, results []gate.Result) step.Progress {
+func conclude(env *step.Env, obs *observe.Observation, results []gate.Result, until time.Time) step.Progress {
 	for _, result := range results {
 		if result.Verdict == gate.Pending {
 			return env.Wait(obs, result.Until, "%s", result.Reason)
@@ -87,6 +88,10 @@ func conclude(env *step.Env, obs *observe.Observation, results []gate.Result) st
 		if result.Reason != "" {
 			env.Run.Notice(result.Reason)
 		}
+	}
+	if !env.Passed(until) {
+		left := until.Sub(env.Now()).Round(time.Second)
+		env.Run.Notice(fmt.Sprintf("that is evidence enough, so --pass-early leaves out the last %s of the bake", left))
 	}
 	return step.Done
 }

@@ -164,6 +164,7 @@ resource "terraform_data" "release" {
       CUTOVER_CHECK       = jsonencode(var.checks)
       CUTOVER_METRIC      = ""
       CUTOVER_COMPARE     = var.compare
+      CUTOVER_PASS_EARLY  = var.pass_early
       CUTOVER_NO_EVIDENCE = var.no_evidence
       CUTOVER_PAUSE_AT    = join(",", var.pause_at)
       CUTOVER_SNS         = join(",", var.sns)

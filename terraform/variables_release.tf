@@ -152,6 +152,13 @@ variable "compare" {
   nullable    = false
 }
 
+variable "pass_early" {
+  description = "End a bake as soon as the comparison has evidence enough that the new version is good. A later fault goes unseen."
+  type        = bool
+  default     = false
+  nullable    = false
+}
+
 variable "no_evidence" {
   description = "What compare does with too little data: rollback, proceed or wait."
   type        = string

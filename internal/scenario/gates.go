@@ -17,6 +17,8 @@ const (
 	longestUnwatched = 30 * time.Second
 	// bakeSlack is for the time that calls take.
 	bakeSlack = time.Second
+	// earliestPass is for --pass-early, which needs four minutes, of which the first may have begun before the bake.
+	earliestPass = 3 * time.Minute
 
 	checkRun    = "a run of a check"
 	metricsRead = "GetMetricData"
@@ -121,7 +123,12 @@ func (c *checker) endBake(caller string) {
 
 func (c *checker) checkBake(b *bake, asked command.Deploy, caller string) {
 	green := c.greenGroup().Name
-	if lasted := b.ended.Sub(b.began); lasted+bakeSlack < asked.Bake && caller != "" {
+	// Only the comparison's own time may be cut short. Every other gate is still held to the whole bake.
+	compared := asked.Bake
+	if asked.PassEarly {
+		compared = min(compared, earliestPass)
+	}
+	if lasted := b.ended.Sub(b.began); lasted+bakeSlack < compared && caller != "" {
 		c.broken(9, "%s was baked for %s of %s", green, lasted, asked.Bake)
 	}
 	for _, name := range asked.Alarm {
@@ -143,7 +150,7 @@ func (c *checker) checkBake(b *bake, asked command.Deploy, caller string) {
 	}
 	// Metrics are kept, so one late read covers all that came before.
 	if reads := b.calls[metricsRead]; asked.Compare && b.comparable &&
-		(reads == nil || reads.last.Sub(b.began)+longestUnwatched+bakeSlack < asked.Bake) {
+		(reads == nil || reads.last.Sub(b.began)+longestUnwatched+bakeSlack < compared) {
 		c.broken(9, "%s passed --compare with no read of the metrics at the end of its bake", green)
 	}
 }

@@ -35,7 +35,8 @@ type Settings struct {
 	Checks
 	CheckTimeout    time.Duration `default:"30s" help:"How long one run of a check may take."`
 	CheckNoEvidence int           `placeholder:"CODE" help:"The exit code by which a check says that it cannot tell. It is run again, and --no-evidence decides in the end."`
-	Compare         bool          `help:"Roll back if the new group has more 5xx or is slower than the old. Needs --shift and a bake of 5m or more."`
+	Compare         bool          `help:"Roll back if the new group has more 5xx or is slower than the old. It reads the ALB's metrics, and needs --shift and a bake of 5m or more. A --metric with requests and errors compares without either."`
+	PassEarly       bool          `help:"End a bake as soon as the comparison has evidence enough that the new version is good. A later fault goes unseen."`
 	NoEvidence      string        `default:"rollback" enum:"rollback,proceed,wait" help:"What a gate does with too little data: rollback, proceed or wait."`
 	PauseAt         []int         `placeholder:"PERCENT" help:"Wait for promote after the bake at these traffic weights; 0 is before the first."`
 	PauseTimeout    time.Duration `default:"1h" help:"How long a pause may last before the release is rolled back."`

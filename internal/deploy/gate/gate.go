@@ -35,9 +35,7 @@ func For(spec orchestrator.Spec, st *state.State) []Gate {
 	if len(spec.CheckIDs) > 0 {
 		gates = append(gates, checks{})
 	}
-	if spec.Compare && st.Shift != nil && !st.BakesCanary() {
-		gates = append(gates, comparison{st.Blue.Name})
-	}
+	gates = append(gates, comparisons(spec, st)...)
 	for _, name := range spec.GateNames {
 		gates = append(gates, own{name})
 	}

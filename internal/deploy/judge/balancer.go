@@ -56,7 +56,7 @@ func (b Balancer) Judge(now time.Time) Verdict {
 		verdict.Finding = Worse
 		verdict.Words = fmt.Sprintf("green took %s to answer, and blue %s", slow.typical(), fast.typical())
 	case have < leastMinutes:
-		verdict.Words = fmt.Sprintf("%d whole minutes of metrics have come, of the %d needed", have, leastMinutes)
+		verdict.Words = fmt.Sprintf("metrics have come for %d of the %d whole minutes needed", have, leastMinutes)
 	case tally.hasFewRequests():
 		verdict.Words = tally.fewRequests()
 	case now.Sub(green[len(green)-1].Start.Add(time.Minute)) > oldestData:

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/cutover/cutover/internal/deploy/describe"
-	"github.com/cutover/cutover/internal/deploy/gate"
+	"github.com/cutover/cutover/internal/deploy/judge"
 	"github.com/cutover/cutover/internal/deploy/observe"
 	"github.com/cutover/cutover/orchestrator"
 )
@@ -59,7 +59,7 @@ func (c *Candidate) trafficChecks() []check {
 			return orchestrator.Refuse("--compare needs the load balancer's metrics, and cutover %w", err)
 		}
 		if blue := traffic[s.Blue]; err == nil {
-			c.Facts.perMinute = new(int(gate.Total(blue).Requests) / max(len(blue), 1))
+			c.Facts.perMinute = new(int(judge.Total(blue).Requests) / max(len(blue), 1))
 		}
 		return err
 	}}}
@@ -70,11 +70,11 @@ func (c *Candidate) judgeTraffic() {
 		return
 	}
 	expected := *c.Facts.perMinute * c.Spec.Shift[0] / 100 * int(c.Spec.Bake.Minutes())
-	if expected < gate.LeastRequests {
+	if expected < judge.LeastRequests {
 		c.Warn(
 			"at today's traffic green would get about %d requests in its first bake, and --compare needs %d: give a higher traffic weight or a longer --bake",
 			expected,
-			gate.LeastRequests,
+			judge.LeastRequests,
 		)
 	}
 }

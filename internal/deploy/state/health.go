@@ -51,13 +51,6 @@ type Diagnosis struct {
 	Grace time.Duration `json:"grace_ns,omitempty"`
 }
 
-// Comparison is the latest finding of a bake.
-type Comparison struct {
-	Finding Finding   `json:"finding"`
-	Words   string    `json:"words"`
-	At      time.Time `json:"at,omitzero"`
-}
-
 // Losses is the healthy instances that AWS or an owner has taken from green.
 type Losses struct {
 	// Instances lists the latest, so that each counts once. At is when the last was found.
@@ -74,17 +67,6 @@ type Losses struct {
 	// Lent is the share that green gets back once they are healthy.
 	Lent int `json:"lent,omitempty"`
 }
-
-// This file has the tests of --compare, which docs/gates.md describes. It is pure.
-
-// Finding is the outcome of a comparison.
-type Finding string
-
-const (
-	TooLittle Finding = "too_little"
-	Alike     Finding = "alike"
-	Worse     Finding = "worse"
-)
 
 // JudgeAfresh forgets what has been seen of green's health.
 func (st *State) JudgeAfresh() {
@@ -112,6 +94,8 @@ type Baking struct {
 	// Watched is the time of a recent look at which health and every gate could be read. It is zero before the first.
 	Watched time.Time `json:"watched,omitzero"`
 	Checks  CheckGaps `json:"checks,omitzero"`
+	// Counted is the comparison by a metric's counts.
+	Counted Comparison `json:"counted,omitzero"`
 	// Metrics goes by name. Each keeps its own account of the time that it was watched.
 	Metrics map[string]*MetricWatch `json:"metrics,omitempty"`
 }

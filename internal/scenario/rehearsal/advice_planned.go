@@ -8,7 +8,7 @@ import (
 
 	"github.com/cutover/cutover/internal/cli/command"
 	"github.com/cutover/cutover/internal/cli/display"
-	"github.com/cutover/cutover/internal/deploy/state"
+	"github.com/cutover/cutover/internal/deploy/judge"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -18,7 +18,7 @@ func (s setup) onPlanned(run Run) []finding {
 	switch {
 	case run.failedIn("wait-health"):
 		return s.onNeverHealthy(run)
-	case run.failedIn("bake") && run.found.Comparison.Finding == state.TooLittle && run.found.FailedGate:
+	case run.failedIn("bake") && run.found.Comparison.Finding == judge.TooLittle && run.found.FailedGate:
 		s.spec.NoEvidence = orchestrator.NoEvidenceProceeds
 		return s.withRemedy(
 			"--no-evidence proceed",

@@ -57,6 +57,7 @@ func FullSpec(t testing.TB) orchestrator.Spec {
 			CheckNoEvidence: 75,
 			Metrics:         []metric.Definition{fullMetric},
 			Compare:         true,
+			PassEarly:       true,
 			NoEvidence:      orchestrator.NoEvidenceWaits,
 			PauseAt:         []int{0, 10},
 			PauseTimeout:    2 * time.Hour,
