@@ -37,6 +37,18 @@ Parameters:
     AllowedPattern: ^(none|arn:[^:]+:iam::[0-9]{12}:role/cutover-stack/[^*]+)$
     ConstraintDescription: must be the outputs Role of other cutover stacks, or none
     Description: The outputs Role of the stacks in other regions or accounts whose detached fleets have services here, or none.
+  Subnets:
+    Type: CommaDelimitedList
+    Default: none
+    AllowedPattern: ^(none|subnet-[0-9a-f]+)$
+    ConstraintDescription: must be ids of subnets, or none
+    Description: Private subnets from which the function reaches a Prometheus in your VPC, or none. They need a NAT gateway, or it cannot reach AWS.
+  SecurityGroups:
+    Type: CommaDelimitedList
+    Default: none
+    AllowedPattern: ^(none|sg-[0-9a-f]+)$
+    ConstraintDescription: must be ids of security groups, or none
+    Description: The function's security groups in those subnets, or none. They must let it out to Prometheus, and to AWS on port 443.
   TableName:
     Type: String
     Default: cutover
@@ -81,6 +93,19 @@ Parameters:
     AllowedValues: [1, 3, 5, 7, 14, 30, 60, 90, 180, 365, 731, 3653]
     Description: How long the function's log is kept.
 
+Rules:
+  SubnetsGoWithSecurityGroups:
+    Assertions:
+      - AssertDescription: Give both Subnets and SecurityGroups, or neither.
+        Assert:
+          Fn::Or:
+            - Fn::And:
+                - Fn::Contains: [!Ref Subnets, none]
+                - Fn::Contains: [!Ref SecurityGroups, none]
+            - Fn::And:
+                - Fn::Not: [Fn::Contains: [!Ref Subnets, none]]
+                - Fn::Not: [Fn::Contains: [!Ref SecurityGroups, none]]
+
 Conditions:
   CreatesTable: !Equals [!Ref TableExists, "false"]
   HasUserPools: !Not [!Equals [!Join ["", !Ref UserPools], none]]
@@ -88,6 +113,7 @@ Conditions:
   HasOtherTopics: !Not [!Equals [!Join ["", !Ref OtherTopics], none]]
   HasInPlaceGroups: !Not [!Equals [!Join ["", !Ref InPlaceGroups], none]]
   HasTrustedStacks: !Not [!Equals [!Join ["", !Ref TrustedStacks], none]]
+  HasSubnets: !Not [!Equals [!Join ["", !Ref Subnets], none]]
   HasSlackWebhook: !Not [!Equals [!Ref SlackWebhook, none]]
   HasWebhook: !Not [!Equals [!Ref Webhook, none]]
   HasHookTopic: !Not [!Equals [!Ref HookTopic, ""]]
@@ -107,6 +133,10 @@ Resources:
       # It never waits, but one sweep reads every service.
       Timeout: 300
       Role: !GetAtt FunctionRole.Arn
+      VpcConfig: !If
+        - HasSubnets
+        - { SubnetIds: !Ref Subnets, SecurityGroupIds: !Ref SecurityGroups }
+        - !Ref AWS::NoValue
       LoggingConfig:
         LogFormat: JSON
         LogGroup: !Ref Log
@@ -345,6 +375,32 @@ Resources:
         MaximumConcurrency: 2
       FunctionResponseTypes: [ReportBatchItemFailures]
 
+  MetricsPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Lets cutover's function read the metrics that gate its releases.
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Sid: QueryWorkspaces
+            Effect: Allow
+            Action:
+              - aps:QueryMetrics
+            Resource:
+              - !Sub arn:${AWS::Partition}:aps:*:${AWS::AccountId}:workspace/*
+          - Sid: ReadMetricSecrets
+            Effect: Allow
+            Action:
+              - secretsmanager:GetSecretValue
+            Resource:
+              - !Sub arn:${AWS::Partition}:secretsmanager:${AWS::Region}:${AWS::AccountId}:secret:cutover/metrics/*-??????
+          - Sid: ReadMetricParameters
+            Effect: Allow
+            Action:
+              - ssm:GetParameter
+            Resource:
+              - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/cutover/metrics/*
+
   # A policy of its own, so that the names do not count against the size of the role's.
   InPlacePolicy:
     Type: AWS::IAM::ManagedPolicy
@@ -390,7 +446,12 @@ Resources:
     Properties:
       Path: /cutover-stack/
       ManagedPolicyArns:
+        - !Ref MetricsPolicy
         - !If [HasInPlaceGroups, !Ref InPlacePolicy, !Ref AWS::NoValue]
+        - !If
+          - HasSubnets
+          - !Sub arn:${AWS::Partition}:iam::aws:policy/service-role/AWSLambdaVPCAccessExecutionRole
+          - !Ref AWS::NoValue
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement:

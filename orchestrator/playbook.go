@@ -98,6 +98,9 @@ type Needs struct {
 	TargetGroupCopies []string `json:"-"`
 	// Parameters names the Systems Manager parameters that its AMIs come from.
 	Parameters []string `json:"-"`
+	// Secrets and Workspaces hold its metrics' secrets, and the addresses that their signed queries go to.
+	Secrets    []string `json:"-"`
+	Workspaces []string `json:"-"`
 	// Number is that of the service's next group.
 	Number int `json:"-"`
 }

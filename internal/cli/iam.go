@@ -66,7 +66,11 @@ func (c *iamCommand) check() error {
 	return nil
 }
 
-func (c *iamCommand) fitToAny(scope *iampolicy.Scope) {
+func (c *iamCommand) fitToAny(s *session, scope *iampolicy.Scope) error {
+	metrics, err := command.ResolveMetrics(c.Metric, s.flags.metrics)
+	if err != nil {
+		return orchestrator.Refuse("--metric %w", err)
+	}
 	scope.Roles, scope.HandedOver, scope.Topics = []string{"*"}, []string{cmp.Or(c.From, "*")}, c.SNS
 	if len(c.Features) == 0 {
 		scope.Features = iampolicy.Features
@@ -74,6 +78,8 @@ func (c *iamCommand) fitToAny(scope *iampolicy.Scope) {
 		scope.Features = append(scope.Features, iampolicy.Topics)
 	}
 	c.admitInPlace(scope)
+	iampolicy.AddMetrics(&scope.Needs, metrics)
+	return nil
 }
 
 func (c *iamCommand) fitToService(s *session, scope *iampolicy.Scope) error {
@@ -116,7 +122,9 @@ func (c *iamCommand) run(s *session) error {
 		ReadOnly: c.ReadOnly,
 	}
 	if c.Service == "" {
-		c.fitToAny(&scope)
+		if err := c.fitToAny(s, &scope); err != nil {
+			return err
+		}
 	} else if err := c.fitToService(s, &scope); err != nil {
 		return orchestrator.Refuse(
 			"%w\nWithout a service, cutover iam reads nothing and prints the policy for any", err)

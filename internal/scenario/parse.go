@@ -60,6 +60,7 @@ type grammar struct {
 	Rule        setRule        `cmd:""`
 	Gate        setGate        `cmd:""`
 	Metric      defineMetric   `cmd:""`
+	Secret      storeSecret    `cmd:""`
 	Load        changeLoad     `cmd:""`
 	Set         changeSetting  `cmd:""`
 

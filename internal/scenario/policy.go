@@ -95,6 +95,8 @@ func (s *stage) noteNeeds(line commandLine) {
 		scope.Roles = slices.Concat(scope.Roles, needs.Roles)
 		scope.Topics = slices.Concat(scope.Topics, needs.Topics)
 		scope.Parameters = slices.Concat(scope.Parameters, needs.Parameters)
+		scope.Secrets = slices.Concat(scope.Secrets, needs.Secrets)
+		scope.Workspaces = slices.Concat(scope.Workspaces, needs.Workspaces)
 		scope.TargetGroups = slices.Concat(scope.TargetGroups, needs.TargetGroups)
 		scope.TargetGroupCopies = slices.Concat(scope.TargetGroupCopies, needs.TargetGroupCopies)
 		if !has(s.scenario, func(other *runDeploy) bool { return other.Service != flags.Service }) {
@@ -103,10 +105,12 @@ func (s *stage) noteNeeds(line commandLine) {
 	case len(scope.Features) > 0:
 		// A plan is refused while a release is unfinished, so a user would add what the flags need.
 		scope.Features = slices.Concat(scope.Features, featuresOf(spec))
+		iampolicy.AddMetrics(&scope.Needs, spec.Metrics)
 	default:
 		// With nothing to go by, a user would take the policy for every feature.
 		scope.Features, scope.Roles, scope.HandedOver = iampolicy.Features, []string{"*"}, []string{"*"}
 		scope.InPlace, scope.Parameters = []string{"*"}, slices.Sorted(maps.Keys(s.world.Parameters))
+		iampolicy.AddMetrics(&scope.Needs, spec.Metrics)
 	}
 	if s.scope.Service != "" {
 		_ = s.scope.Complete(s.ctx, awscloud.New(config)) // what it misses is denied, and so reported

@@ -75,6 +75,7 @@ func (s *stage) installStack(flags installStack) {
 		Parameters:   []string{"arn:aws:ssm:*:*:parameter/web/*"},
 		Topics:       []string{"arn:aws:sns:eu-west-1:444455556666:*"},
 		InPlace:      flags.InPlaceGroups,
+		Metrics:      true,
 	}))
 	_ = s.world.EnforceOn(stackRole, policy)
 	s.world.AddTable("cutover", "service", "entry")

@@ -141,6 +141,8 @@ func (w *World) serve(r *http.Request, body []byte, header http.Header) (int, []
 		header.Set("Smithy-Protocol", "rpc-v2-cbor")
 	case strings.HasPrefix(r.Header.Get("X-Amz-Target"), "AWSStepFunctions."):
 		serve, contentType = w.serveStates, "application/x-amz-json-1.0"
+	case isForSecret(r):
+		serve, contentType = w.serveSecrets, "application/x-amz-json-1.1"
 	case r.Header.Get("X-Amz-Target") != "":
 		serve, contentType = w.serveQuotas, "application/x-amz-json-1.1"
 	}

@@ -44,6 +44,13 @@ func getMetricData(w *World, in cbor.Map) (cbor.Map, *fault) {
 	queries, _ := in["MetricDataQueries"].(cbor.List)
 	var results cbor.List
 	for _, query := range queries {
+		if mapIn(query)["Expression"] != nil {
+			found, failed := w.expressionResults(mapIn(query), start, end)
+			if results = append(results, found...); failed != nil {
+				return nil, cmp.Or(w.authorize("cloudwatch:GetMetricData", "*", nil), failed)
+			}
+			continue
+		}
 		metric := mapIn(query, "MetricStat", "Metric")
 		minutes, value := w.series(metric)
 		times, values := cbor.List{}, cbor.List{}

@@ -86,6 +86,7 @@ type World struct {
 	policies             map[string]*policy
 	// executions holds the names that Step Functions has been given.
 	executions map[string]bool
+	secrets    map[string]string
 	consoles   map[string]*Instance
 	buckets    map[string]*bucket
 	past       map[string][]pastView

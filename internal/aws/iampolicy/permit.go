@@ -39,12 +39,15 @@ const (
 	TestRules     = "test-header"
 	WarmPools     = "warm-pools"
 	Workers       = "workers"
+
+	CloudWatchQueries = "cloudwatch-queries"
 )
 
 // Features lists them all.
 var Features = []string{
 	Alarms,
 	Classic,
+	CloudWatchQueries,
 	Cognito,
 	Compare,
 	FirstGroup,
@@ -128,6 +131,7 @@ var reads = []grant{
 	{Classic, "elasticloadbalancing", "DescribeInstanceHealth DescribeLoadBalancerAttributes DescribeLoadBalancers"},
 	{Shift, "elasticloadbalancing", "DescribeTags"},
 	{Compare, "cloudwatch", "GetMetricData"},
+	{CloudWatchQueries, "cloudwatch", "GetMetricData"},
 	{Workers, "ec2", "DescribeInstanceStatus"},
 	{InPlace, "ec2", "DescribeInstanceStatus"},
 	{InPlace, "cloudformation", "DescribeStacks"},
@@ -163,6 +167,7 @@ var inPlaceWrites = grant{
 func For(s Scope) Policy {
 	w := writer{Scope: s}
 	w.allowReads()
+	w.allowMetrics()
 	if !s.ReadOnly {
 		w.allowRecords()
 		w.allowGroups()

@@ -14,6 +14,8 @@ type StackScope struct {
 	Parameters, Topics []string
 	// InPlace names the groups that it may release in place. A * matches any text.
 	InPlace []string
+	// Metrics adds the secrets under SecretPrefix, and the account's Prometheus workspaces.
+	Metrics bool
 }
 
 // StackRolePath is the IAM path of the function's role.
@@ -57,6 +59,9 @@ func ForStack(stack StackScope) Policy {
 		named.allowTopics("Elsewhere", stack.Topics)
 	}
 	statements = append(statements, named.statements...)
+	if stack.Metrics {
+		statements = append(statements, stackMetrics(stack.Region, stack.Account)...)
+	}
 	serviceLinked := "arn:*:iam::" + stack.Account + ":role/aws-service-role/autoscaling.amazonaws.com/*"
 	policy.Statement = append(
 		statements,

@@ -85,6 +85,7 @@ func (p *planner) needs() orchestrator.Needs {
 	uses[iampolicy.Cognito] = uses[iampolicy.Shift] && !p.noCognito
 	maps.DeleteFunc(uses, func(_ string, used bool) bool { return !used })
 	needs := orchestrator.Needs{Features: slices.Sorted(maps.Keys(uses)), Roles: p.Facts.Roles, Topics: p.Spec.Topics}
+	iampolicy.AddMetrics(&needs, p.Spec.Metrics)
 	// Pinning blue passes the role of its own template.
 	if p.Source.Profile != "" && len(needs.Roles) == 0 ||
 		(st.Pin != nil || st.InPlace != nil || p.Spec.CopyTemplate && p.Keeps()) && p.Running.Profile != "" &&

@@ -22,6 +22,16 @@ func (p *planner) findLambda(ctx context.Context) (err error) {
 			)
 		}
 	}
+	for _, d := range p.Spec.Metrics {
+		if p.hasLambda && d.Secret != "" && !iampolicy.LambdaMayRead(d.Secret) {
+			p.Note(
+				"The Lambda may read only secrets under %s, so it gets no evidence from the metric %s: move %s there.",
+				iampolicy.SecretPrefix,
+				d.Name,
+				d.Secret,
+			)
+		}
+	}
 	if p.State.InPlace != nil {
 		return err // the owner's group gets no hook of ours
 	}
