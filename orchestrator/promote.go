@@ -22,7 +22,8 @@ func (e *Engine) Promote(ctx context.Context, service string) (*Release, error) 
 	case release.Pause == nil:
 		return release, Refuse("%s It is not paused: see `cutover status %s`", describeUnfinished(release), service)
 	}
-	if missing := h.checkHasGates(release.Spec); missing != nil && release.Pause.Checked {
+	missing := cmp.Or(h.checkHasGates(release.Spec), h.checkHasMetrics(release.Spec))
+	if missing != nil && release.Pause.Checked {
 		// Only a live holder could pass it.
 		if _, err := h.awaitLease(ctx, record); !errors.Is(err, ErrBusy) {
 			return release, cmp.Or(err, missing)
@@ -79,4 +80,15 @@ func (e *Engine) Promote(ctx context.Context, service string) (*Release, error) 
 	}
 	h.emit(Event{Type: EventFinished, State: release.State, Message: message})
 	return release, nil
+}
+
+// checkHasMetrics refuses to promote a release into a bake whose metric this process may not read.
+func (h *holder) checkHasMetrics(spec Spec) error {
+	for _, d := range spec.Metrics {
+		if !d.ReportOnly && d.UsesEnvironment() && !d.IsAmong(h.Metrics) {
+			return Refuse("the metric %s needs a secret from the environment, which goes to no address that only a "+
+				"record names: promote %s beside the cutover.yaml that defines it. It stays paused", d.Name, h.service)
+		}
+	}
+	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/cutover/cutover/internal/deploy/health"
 	"github.com/cutover/cutover/internal/deploy/state"
 	"github.com/cutover/cutover/internal/deploy/step"
+	"github.com/cutover/cutover/metric"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -27,7 +28,7 @@ func doPause(ctx context.Context, env *step.Env) (step.Progress, error) {
 	release, service := env.Run.Release, env.Spec.Service
 	if release.Pause == nil {
 		release.Pause = &orchestrator.Pause{Share: env.StepPercent(), Until: env.Now().Add(env.Spec.PauseTimeout)}
-		release.Pause.Checked = len(env.Spec.CheckIDs)+len(env.Spec.GateNames) > 0 &&
+		release.Pause.Checked = needsItsProcess(env.Spec) &&
 			slices.ContainsFunc(release.Plan.Steps[release.Step:], func(planned orchestrator.PlannedStep) bool {
 				return strings.HasPrefix(strings.TrimPrefix(planned.Name, state.TrialPrefix), bake.name)
 			})
@@ -59,6 +60,12 @@ func doPause(ctx context.Context, env *step.Env) (step.Progress, error) {
 		return step.Again, orchestrator.Fail("nobody promoted it within the pause timeout of %s", env.Spec.PauseTimeout)
 	}
 	return env.Wait(now.Observation, release.Pause.Until, "paused %s", pausedAt(env)), nil
+}
+
+// needsItsProcess reports whether a gate needs something that the record does not hold.
+func needsItsProcess(spec orchestrator.Spec) bool {
+	hasSecret := func(d metric.Definition) bool { return !d.ReportOnly && d.UsesEnvironment() }
+	return len(spec.CheckIDs)+len(spec.GateNames) > 0 || slices.ContainsFunc(spec.Metrics, hasSecret)
 }
 
 func pausedAt(env *step.Env) string {

@@ -153,8 +153,12 @@ func (w watch) countBad(point time.Time) {
 
 func (w watch) miss(cause error, retryAfter time.Duration) {
 	why := describe.Clip(cause.Error(), describe.LongestMessage)
-	if why != w.Why {
-		w.env.Run.Notice(fmt.Sprintf("%s has no reading: %s%s", w.name(), why, w.howToResume()))
+	if why != w.Why && w.lacksCredentials() {
+		w.env.Run.Notice(fmt.Sprintf(
+			"this process cannot read %s: beside the cutover.yaml that defines it, `cutover resume %s` takes the release over",
+			w.name(),
+			w.env.Spec.Service,
+		))
 	}
 	w.Why = why
 	w.noteMiss(w.env.Now(), w.limit(), retryAfter)
@@ -162,13 +166,6 @@ func (w watch) miss(cause error, retryAfter time.Duration) {
 }
 
 func (w watch) lacksCredentials() bool { return w.d.UsesEnvironment() && !w.env.Run.Given(w.d.Source) }
-
-func (w watch) howToResume() string {
-	if !w.lacksCredentials() {
-		return ""
-	}
-	return ". `cutover resume " + w.env.Spec.Service + "` takes the release over"
-}
 
 func (w watch) show(reading orchestrator.Reading) {
 	reading.Gate = "metric " + w.d.Name
