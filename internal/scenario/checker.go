@@ -7,6 +7,7 @@ import (
 
 	"github.com/cutover/cutover/internal/cli/command"
 	"github.com/cutover/cutover/internal/sim"
+	"github.com/cutover/cutover/metric"
 )
 
 // checker holds a run to the promises. It judges by what happens in the simulated account. Of the product
@@ -21,6 +22,8 @@ type checker struct {
 	// commands holds each process's service, and lastProcess names the one that began last.
 	commands    map[string]*serviceState
 	lastProcess func() string
+	// metrics returns those that the scenario has defined.
+	metrics func() []metric.Definition
 	// planned is the flags of the latest plan.
 	planned command.Deploy
 

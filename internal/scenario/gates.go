@@ -40,6 +40,8 @@ type bake struct {
 	comparable bool
 	// alarms goes by name, and calls by action.
 	alarms, calls map[string]*coverage
+	// answers has the times of the queries that were answered, by action.
+	answers map[string][]time.Time
 }
 
 type coverage struct {
@@ -65,6 +67,7 @@ func (b *bake) read(readings map[string]*coverage, name string, now time.Time) *
 func (c *checker) beginBake() {
 	c.gates.begun = true
 	c.gates.present = &bake{began: c.world.Now(), alarms: map[string]*coverage{}, calls: map[string]*coverage{}}
+	c.gates.present.answers = map[string][]time.Time{}
 }
 
 func (c *checker) noteReading(h sim.Happening) {
@@ -75,7 +78,8 @@ func (c *checker) noteReading(h sim.Happening) {
 		if gate.firing = h.Alarm.State == "ALARM"; gate.firing {
 			gate.seenFiringBy = h.Caller
 		}
-	case h.Call == metricsRead:
+	case h.Call == metricsRead, h.Call == sim.QueryMetrics:
+		b.answers[h.Call] = append(b.answers[h.Call], c.world.Now())
 		b.read(b.calls, h.Call, c.world.Now())
 	}
 }
@@ -141,6 +145,7 @@ func (c *checker) checkBake(b *bake, asked command.Deploy, caller string) {
 			c.broken(9, "the alarm %s was watched for %s of a bake of %s", name, gate.watched, asked.Bake)
 		}
 	}
+	c.checkMetrics(b, asked)
 	switch runs := b.calls[checkRun]; {
 	case len(asked.Check) == 0:
 	case runs == nil:
@@ -161,6 +166,9 @@ func (c *checker) checkGatesOf(asked command.Deploy) {
 		more := asked
 		more.Alarm = slices.DeleteFunc(slices.Clone(asked.Alarm), func(name string) bool {
 			return slices.Contains(c.flags.Alarm, name)
+		})
+		more.Metric = slices.DeleteFunc(slices.Clone(asked.Metric), func(name string) bool {
+			return slices.Contains(c.flags.Metric, name)
 		})
 		if more.Compare = asked.Compare && !c.flags.Compare; len(c.flags.Check) > 0 {
 			more.Check = nil

@@ -119,6 +119,7 @@ func newStage(ctx context.Context, scenario *Scenario, start time.Time, options 
 		last:      &process{exit: -1},
 	}
 	s.checker = newChecker(world, s.report, func() string { return s.latest.name })
+	s.checker.metrics = func() []metric.Definition { return s.metrics }
 	return s
 }
 

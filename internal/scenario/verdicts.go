@@ -72,7 +72,8 @@ func (c *checker) unfoundedReason() string {
 	now := c.world.Now()
 	pauseRanOut := !c.doubt.pausedAt.IsZero() && now.Sub(c.doubt.pausedAt)+readToWrite >= c.flags.PauseTimeout
 	green, wasWhole := c.greenOnTrial()
-	if green == nil || c.ownerActed || c.doubt.refused || pauseRanOut || c.somethingIsWrong(green) {
+	if green == nil || c.ownerActed || c.doubt.refused || pauseRanOut || c.evidenceRanOut() ||
+		c.somethingIsWrong(green) {
 		return ""
 	}
 	whole := green.Healthy(green.TargetGroups()) >= green.Desired
