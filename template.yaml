@@ -93,19 +93,6 @@ Parameters:
     AllowedValues: [1, 3, 5, 7, 14, 30, 60, 90, 180, 365, 731, 3653]
     Description: How long the function's log is kept.
 
-Rules:
-  SubnetsGoWithSecurityGroups:
-    Assertions:
-      - AssertDescription: Give both Subnets and SecurityGroups, or neither.
-        Assert:
-          Fn::Or:
-            - Fn::And:
-                - Fn::Contains: [!Ref Subnets, none]
-                - Fn::Contains: [!Ref SecurityGroups, none]
-            - Fn::And:
-                - Fn::Not: [Fn::Contains: [!Ref Subnets, none]]
-                - Fn::Not: [Fn::Contains: [!Ref SecurityGroups, none]]
-
 Conditions:
   CreatesTable: !Equals [!Ref TableExists, "false"]
   HasUserPools: !Not [!Equals [!Join ["", !Ref UserPools], none]]
