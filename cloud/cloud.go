@@ -42,6 +42,8 @@ type Cloud struct {
 	History History
 	// TerminationHooks may be nil, which leaves an instance that never served to wait in them.
 	TerminationHooks TerminationHooks
+	// AlarmDefinitions may be nil: a plan then warns only of the alarms that Alarms.Watching names.
+	AlarmDefinitions AlarmDefinitions
 	// Metrics may be nil, which refuses a release that has a gate on one.
 	Metrics metric.Reader
 }

@@ -32,8 +32,7 @@ func alarmName(alarm types.MetricAlarm) string { return aws.ToString(alarm.Alarm
 func (a alarms) Watching(ctx context.Context, group string) ([]string, error) {
 	found, err := a.describe(ctx, &cloudwatch.DescribeAlarmsInput{})
 	return convert(slices.DeleteFunc(found, func(alarm types.MetricAlarm) bool {
-		return strings.HasPrefix(alarmName(alarm), "TargetTracking-") ||
-			!repoint(&alarm, cloud.Owner{Group: group}, anyOwner)
+		return tracksTarget(alarm) || !repoint(&alarm, cloud.Owner{Group: group}, anyOwner)
 	}), alarmName), err
 }
 

@@ -46,6 +46,7 @@ func New(config aws.Config) cloud.Cloud {
 		Refreshes: refreshes{scaling},
 		History:   groups{scaling},
 
+		AlarmDefinitions: alarms{watch},
 		TerminationHooks: terminationHooks{scaling},
 
 		Members:       members{scaling, compute},

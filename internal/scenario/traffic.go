@@ -60,10 +60,26 @@ type setGate struct {
 	Name      string `arg:""`
 	State     string `arg:"" optional:"" default:"OK" enum:"OK,ALARM,INSUFFICIENT_DATA"`
 	Composite bool
+	On        []string `help:"The target groups that it watches."`
+	Of        []string `help:"The alarms that it is composed of."`
 }
 
 func (v *setGate) act(s *stage) error {
-	s.world.SetAlarm(v.Name, v.State, v.Composite)
+	var watched []*sim.TargetGroup
+	for _, name := range v.On {
+		tg, err := s.balanced(name)
+		if err != nil {
+			return err
+		}
+		watched = append(watched, tg)
+	}
+	alarm := s.world.SetAlarm(v.Name, v.State, v.Composite)
+	if len(watched) > 0 {
+		alarm.WatchTargetGroups(watched)
+	}
+	if len(v.Of) > 0 {
+		alarm.Combine(v.Of)
+	}
 	return nil
 }
 

@@ -109,14 +109,15 @@ func (w *World) AddAlarm(name string, g *Group, options AlarmOptions) {
 	w.putAlarm(fields)
 }
 
-// SetAlarm sets the state of an alarm that watches no group, and adds it if need be.
-func (w *World) SetAlarm(name, state string, composite bool) {
+// SetAlarm sets the state of an alarm, and adds one that watches nothing if need be.
+func (w *World) SetAlarm(name, state string, composite bool) *Alarm {
 	alarm := find(w.Alarms, func(a *Alarm) bool { return a.Name == name })
 	if alarm == nil {
 		alarm = &Alarm{Name: name, fields: cbor.Map{"AlarmName": cbor.String(name)}, Composite: composite}
 		w.Alarms = append(w.Alarms, alarm)
 	}
 	alarm.State = state
+	return alarm
 }
 
 var singleMetric = []string{"Namespace", "MetricName", "Dimensions", "Period", "Statistic"}

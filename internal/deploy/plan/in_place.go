@@ -54,6 +54,9 @@ func (p *planner) draftInPlace(ctx context.Context) (*Outline, error) {
 	if len(p.Refusals) > 0 {
 		return nil, p.Refusal()
 	}
+	if p.State.Trial != nil {
+		p.warnOfBlindAlarms(nil)
+	}
 	p.describeInPlace()
 	p.listDifferences()
 	draft.Plan, draft.Live, draft.Needs = p.Plan, p.liveInPlace(), p.needs()

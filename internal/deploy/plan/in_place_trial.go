@@ -54,7 +54,7 @@ func (p *planner) planTrial(ctx context.Context) error {
 	err := t.Gather(ctx, t.planShift, checkPartner)
 	t.checkCopyable()
 	p.Refusals, p.Plan.Warnings = append(p.Refusals, t.Refusals...), append(p.Plan.Warnings, t.Plan.Warnings...)
-	p.TargetGroups, p.noCognito = t.TargetGroups, t.noCognito
+	p.TargetGroups, p.noCognito, p.Plan.SeveralPairs = t.TargetGroups, t.noCognito, t.Plan.SeveralPairs
 	if trial.Shift != nil {
 		st.Trial, st.Stage = &state.Trial{State: *trial}, nil
 	}

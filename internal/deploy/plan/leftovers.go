@@ -9,7 +9,6 @@ import (
 
 	"github.com/cutover/cutover/cloud"
 	"github.com/cutover/cutover/internal/aws/tags"
-	"github.com/cutover/cutover/internal/deploy/describe"
 	"github.com/cutover/cutover/internal/deploy/sets"
 	"github.com/cutover/cutover/orchestrator"
 )
@@ -123,7 +122,7 @@ func (p *planner) warnOfStrays() {
 	}
 }
 
-// planAlarms chooses the alarms to delete, from what preflight has read.
+// planAlarms chooses the alarms to delete and warns of those that go blind, from what preflight has read.
 func (p *planner) planAlarms(context.Context) error {
 	var copied []string
 	for _, f := range p.config.Parts {
@@ -142,13 +141,6 @@ func (p *planner) planAlarms(context.Context) error {
 	p.State.OldAlarms = slices.DeleteFunc(p.State.OldAlarms, func(name string) bool {
 		return strings.HasPrefix(name, cloud.AlarmName(p.Plan.Green, ""))
 	})
-	if others := sets.Without(p.Facts.Watching, sets.Union(copied, p.State.OldAlarms)); len(others) > 0 {
-		p.Warn(
-			"the alarm %s watches %s by name and sets off none of its policies, so it is not copied and will get no data: point it at the target group or at %s, or release with --in-place, which keeps the name",
-			describe.List(others),
-			p.Plan.Blue,
-			p.Plan.Green,
-		)
-	}
+	p.warnOfBlindAlarms(copied)
 	return nil
 }

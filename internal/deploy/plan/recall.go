@@ -31,6 +31,33 @@ func (p *planner) planRecall(
 	release *orchestrator.Release,
 	made *state.State,
 ) (*Outline, error) {
+	var outline *Outline
+	var err error
+	var unread string
+	orchestrator.Together(p.Clock,
+		func() { outline, err = p.draftRecall(ctx, kept, release, made) },
+		func() {
+			if p.Blue != nil {
+				unread = p.GlanceAtAlarms(ctx)
+			}
+		},
+	)
+	if err != nil {
+		return nil, err
+	}
+	if p.warnOfBlindAlarms(nil); unread != "" {
+		p.Warn("%s", unread)
+	}
+	outline.Draft.Plan = p.Plan
+	return outline, nil
+}
+
+func (p *planner) draftRecall(
+	ctx context.Context,
+	kept *cloud.Group,
+	release *orchestrator.Release,
+	made *state.State,
+) (*Outline, error) {
 	st, entry, live := &p.State, p.KeptEntry(kept), p.Blue
 	st.Green, st.TargetGroups = p.SideOf(kept, p.Now), slices.Clone(entry.TargetGroups)
 	st.Green.Balancer, st.Green.Asked, st.Green.Held = "", kept.Min, kept.Min

@@ -30,7 +30,7 @@ type facts struct {
 	limits     map[cloud.Quota]*int
 	inUse      map[cloud.Quota]int
 	balancers  map[string]*placedBalancer
-	Watching   []string
+	Alarms     AlarmFacts
 	OwnAlarms  []string
 	dryRun     error
 	unlisted   []cloud.UnlistedTargetGroup
@@ -54,7 +54,7 @@ type check struct {
 func (c *Candidate) Check(ctx context.Context) error {
 	c.runChecks(ctx,
 		slices.Concat(c.nameChecks(), c.launchChecks(), c.surroundingChecks(), c.trafficChecks(), c.unlistedChecks(),
-			c.runningChecks()))
+			c.runningChecks(), c.gateAlarmChecks()))
 	c.runChecks(ctx, slices.Concat(c.registrationChecks(), c.rootChecks()))
 	c.chooseFallback()
 	c.judgeRunning()
@@ -192,7 +192,7 @@ func (c *Candidate) surroundingChecks() []check {
 	return append(checks,
 		check{"whether other alarms watch " + c.Blue.Name, func(ctx context.Context) (err error) {
 			if f.OwnAlarms, err = c.OwnAlarms(ctx, c.Spec.Service, c.Spared); err == nil {
-				f.Watching, err = c.Cloud.Alarms.Watching(ctx, c.Blue.Name)
+				err = c.readAlarms(ctx)
 			}
 			return err
 		}})

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/internal/deploy/observe"
+	"github.com/cutover/cutover/internal/deploy/state"
 )
 
 // targetGroup is a real one, and its place in the copy.
@@ -15,6 +17,8 @@ type targetGroup struct {
 	cloud.TargetGroup
 	// blues is set if blue is in it, greens if green is to be, and partner if it alternates with blue's.
 	blues, greens, partner bool
+	// partnerOf names the target group that a partner alternates with.
+	partnerOf string
 	// zones are its balancer's; none means all.
 	zones []string
 	// rate is in requests a second.
@@ -34,28 +38,25 @@ type route struct {
 
 func (r *reader) readTargetGroups(ctx context.Context) error {
 	s := &r.setup
-	asked, pair := s.spec.TargetGroups, s.spec.TargetGroupPair
+	asked := s.spec.TargetGroups
 	if r.Blue == "" && len(asked) == 0 {
-		asked = pair[:min(len(pair), 1)]
+		for pair := range slices.Chunk(s.spec.TargetGroupPair, 2) {
+			asked = append(asked, pair[0])
+		}
 	}
-	if len(pair) == 0 {
-		pair = r.live.Pair
-	}
-	if len(pair) == 0 && len(s.blue.TargetGroups) == 1 {
-		pair = usualPartner(s.blue.TargetGroups[0])
-	}
-	for i, name := range slices.Concat(s.blue.TargetGroups, asked, pair) {
+	for i, name := range slices.Concat(s.blue.TargetGroups, asked) {
 		found, err := r.cloud.Routing.TargetGroup(ctx, name)
-		isBlues, ofPair := i < len(s.blue.TargetGroups), i >= len(s.blue.TargetGroups)+len(asked)
-		switch known := s.targetGroup(found.ARN); {
-		case err != nil && !ofPair:
+		if err != nil {
 			return err
-		case err != nil: // the release makes a new partner
-		case known == nil:
-			s.targetGroups = append(s.targetGroups,
-				targetGroup{TargetGroup: found, blues: isBlues, greens: !ofPair, partner: ofPair})
-		case ofPair && !known.blues && r.Blue != "":
-			known.greens, known.partner = false, true // a repeated command names the same one of the pair each time
+		}
+		if s.targetGroup(found.ARN) == nil {
+			isBlues := i < len(s.blue.TargetGroups)
+			s.targetGroups = append(s.targetGroups, targetGroup{TargetGroup: found, blues: isBlues, greens: true})
+		}
+	}
+	for _, tg := range s.served() {
+		if tg.blues || r.Blue == "" {
+			r.readPartner(ctx, tg)
 		}
 	}
 	for i := range s.targetGroups {
@@ -70,17 +71,51 @@ func (r *reader) readTargetGroups(ctx context.Context) error {
 	return nil
 }
 
+// readPartner adds the target group that tg alternates with. If there is none, the release makes one.
+func (r *reader) readPartner(ctx context.Context, tg targetGroup) {
+	s := &r.setup
+	given := s.spec.TargetGroupPair
+	name := cmp.Or(observe.PartnerIn(given, tg.Name), observe.PartnerIn(given, tg.ARN),
+		observe.PartnerIn(r.live.Pair, tg.ARN))
+	if name == "" && tg.blues && !tg.classic() {
+		name = usualPartner(tg.Name)
+	}
+	if name == "" {
+		return
+	}
+	found, err := r.cloud.Routing.TargetGroup(ctx, name)
+	switch known := s.targetGroup(found.ARN); {
+	case err != nil:
+	case known == nil:
+		s.targetGroups = append(s.targetGroups, targetGroup{TargetGroup: found, partner: true, partnerOf: tg.Name})
+	case !known.blues && r.Blue != "":
+		// A repeated command names the same one of the pair each time.
+		known.greens, known.partner, known.partnerOf = false, true, tg.Name
+	}
+}
+
 // usualPartner names the copy that an earlier release may have made of a target group, or its original.
-func usualPartner(arn string) []string {
-	const suffix = "-cutover"
-	parts := strings.Split(arn, "/")
-	if len(parts) != 3 {
-		return nil
+func usualPartner(name string) string {
+	if original, isCopy := strings.CutSuffix(name, state.CopySuffix); isCopy {
+		return original
 	}
-	if original, isCopy := strings.CutSuffix(parts[1], suffix); isCopy {
-		return []string{original}
+	return state.TargetGroupCopyName(name)
+}
+
+// pairs is --target-group-pair for the partners that exist.
+func (s setup) pairs() (names []string) {
+	for _, tg := range s.targetGroups {
+		if tg.partner {
+			names = append(names, tg.partnerOf, tg.Name)
+		}
 	}
-	return []string{parts[1] + suffix}
+	return names
+}
+
+// canShift reports whether --shift could move all of blue's traffic.
+func (s setup) canShift() bool {
+	hinders := func(tg targetGroup) bool { return !tg.blues || !tg.weighable() || tg.Cookie != "" }
+	return s.hasBlue() && len(s.served()) > 0 && !slices.ContainsFunc(s.served(), hinders)
 }
 
 func (r *reader) readRoutes(ctx context.Context, tg targetGroup) {

@@ -24,7 +24,7 @@ func (s setup) routing() (lines, others []*line) {
 		l := s.targetGroupLine(tg)
 		switch host := hosts[tg.Balancer]; {
 		case tg.partner && len(hosts) > 0:
-			l.with(true, "--balancer %s", word(s.served()[0].Name))
+			l.with(true, "--balancer %s", word(tg.partnerOf))
 		case ruled && host != "":
 			l.with(true, "--balancer %s", host)
 		case ruled:
