@@ -84,8 +84,9 @@ func (s Spec) checkTraffic(fault func(string, ...any)) {
 		}
 	}
 	pair := s.TargetGroupPair
-	if isPair := len(pair) == 2 && pair[0] != pair[1]; len(pair) > 0 && !isPair {
-		fault("--target-group-pair has %s: give two different target groups", strings.Join(pair, ","))
+	if different := slices.Compact(slices.Sorted(slices.Values(pair))); len(pair)%2 != 0 || len(different) < len(pair) {
+		fault("--target-group-pair has %s: give two different target groups, or several such pairs in a row",
+			strings.Join(pair, ","))
 	}
 	if s.TestHeader != "" && !testHeader.MatchString(s.TestHeader) {
 		fault("--test-header is not NAME=VALUE of letters, digits and hyphens: give one like X-Canary=yes")

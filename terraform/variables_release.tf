@@ -61,14 +61,14 @@ variable "shift" {
 }
 
 variable "target_group_pair" {
-  description = "The ARNs of the two target groups that alternate under shift. The first group goes in the first."
+  description = "The ARNs of the two target groups that alternate under shift, or of several such pairs in a row. The first group goes in the first of each."
   type        = list(string)
   default     = []
   nullable    = false
 
   validation {
-    condition     = length(var.target_group_pair) == 0 || length(var.target_group_pair) == 2 && alltrue([for item in var.target_group_pair : can(regex("^arn:[^,]+:targetgroup/[^,]+$", item))])
-    error_message = "Give the ARNs of two target groups."
+    condition     = length(var.target_group_pair) % 2 == 0 && alltrue([for item in var.target_group_pair : can(regex("^arn:[^,]+:targetgroup/[^,]+$", item))])
+    error_message = "Give the ARNs of two target groups, or of several such pairs in a row."
   }
 }
 

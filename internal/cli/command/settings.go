@@ -28,7 +28,7 @@ type Settings struct {
 	HealthTimeout   HealthTimeout `default:"5m" placeholder:"5m|auto" help:"How long the new group has to become healthy. With auto, a broken AMI gets a few times what the service's good ones have needed."`
 	Bake            time.Duration `default:"30s" help:"How long it must stay healthy and pass the gates, at each traffic weight."`
 	Shift           []int         `placeholder:"PERCENT" help:"Move the traffic by these weights, such as 10,50,100, with a bake at each. Needs an Application Load Balancer."`
-	TargetGroupPair []string      `placeholder:"NAME|ARN" help:"The two target groups that alternate under --shift. Default: the old group's, and a copy of it."`
+	TargetGroupPair []string      `placeholder:"NAME|ARN" help:"The two target groups that alternate under --shift, or several such pairs in a row. Default: each of the old group's, and a copy of it."`
 	TestHeader      string        `placeholder:"NAME=VALUE" help:"Under --shift, send requests that have this header to the new group."`
 	Alarm           []string      `spec:"Alarms" sep:"none" placeholder:"NAME" help:"Roll back if this CloudWatch alarm fires during a bake. Can be repeated."`
 	Metric          []string      `spec:"Metrics" sep:"none" placeholder:"NAME" help:"Roll back if this metric, from metrics: in cutover.yaml, breaks its limit during a bake. Can be repeated."`

@@ -83,8 +83,7 @@ const briskChecks = 10 * time.Second
 const comparing = 5 * time.Minute
 
 func (s setup) onFailedRequests(run Run) []finding {
-	served := s.served()
-	canShift := s.hasBlue() && len(served) == 1 && served[0].weighable() && served[0].Cookie == ""
+	canShift := s.canShift()
 	watching := slices.DeleteFunc(slices.Clone(s.alarms), func(a alarm) bool { return a.blind != "" })
 	missed := fmt.Sprintf(
 		"No gate would catch an AMI that passes its health checks and fails %.0f%% of requests: it goes live.",

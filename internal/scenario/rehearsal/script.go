@@ -180,8 +180,8 @@ func (s setup) specForCopy(image string) cutover.Spec {
 	if slices.ContainsFunc(s.targetGroups, func(tg targetGroup) bool { return tg.greens && !tg.blues }) {
 		spec.TargetGroups = each(s.names(func(tg targetGroup) bool { return tg.greens }), word)
 	}
-	if pair := s.names(func(tg targetGroup) bool { return tg.blues || tg.partner }); s.weighted() && len(pair) == 2 {
-		spec.TargetGroupPair = each(pair, word)
+	if s.weighted() {
+		spec.TargetGroupPair = each(s.pairs(), word)
 	}
 	spec.Alarms = each(s.alarms, func(a alarm) string { return word(a.name) })
 	spec.Metrics = nil // deploy names their stand-ins
