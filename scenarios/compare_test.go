@@ -4,56 +4,68 @@ import (
 	"flag"
 	"fmt"
 	"slices"
-	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/cutover/cutover"
 	"github.com/cutover/cutover/internal/scenario"
 	"github.com/cutover/cutover/orchestrator"
 )
 
-var compareRuns = flag.Int("compare-runs", 4,
-	"how many seeded releases TestTheComparisonsErrorRates makes of each green")
+var compareRuns = flag.Int("compare-runs", 3,
+	"how many seeded releases TestTheComparisonsTimeToAVerdict makes by each source of counts")
 
-// The pause ends a release that has passed, so that only the first share is judged.
 const comparedRelease = `
 image ami-old --errors 0.005
-image ami-new --errors %g
+image ami-new --errors 0.3
 template web ami-old
 target-group web --rate 50
-group web-old --template web:1 --target-groups web
+group web-old --template web:1 --target-groups web --capacity 4:4:4
+%s
 wait %ds
-cutover deploy web --from web-old --ami ami-new --shift 10 --bake 5m --compare --pause-at 10 --pause-timeout 1s --settle 0s --lease 30m
+cutover deploy web --from web-old --ami ami-new --shift 10 --bake 1h --settle 0s --lease 30m %s
+expect exit 3
+expect output "green answered"
 `
 
-// TestTheComparisonsErrorRates runs whole releases, late metrics included.
-func TestTheComparisonsErrorRates(t *testing.T) {
+const countsInPrometheus = `prometheus
+metric errors --provider prometheus --url http://prometheus.test --instance-label instance ` +
+	`--requests "http_requests_total{group=""{{group}}""}" ` +
+	`--errors "http_requests_total{group=""{{group}}"",code=""500""}"`
+
+// TestTheComparisonsTimeToAVerdict confirms on whole releases what package judge measures on bakes alone.
+func TestTheComparisonsTimeToAVerdict(t *testing.T) {
 	t.Parallel()
-	runs := *compareRuns
-	var stopped [2]atomic.Int64
-	t.Run("releases", func(t *testing.T) {
-		for i, errors := range []float64{0.005, 0.05} {
-			// The start moves through the minute, whose edges matter to metrics.
-			for second := range min(runs, 20) {
-				t.Run(fmt.Sprint(errors, "/", second), func(t *testing.T) {
-					t.Parallel()
-					s := parse(t, "compared", fmt.Sprintf(comparedRelease, errors, 600+3*second))
-					for seed := second; seed < runs; seed += 20 {
-						events := s.Play(t.Context(), scenario.Options{Seed: uint64(seed)}).Events
-						if !slices.ContainsFunc(events, func(e cutover.Event) bool {
-							return e.Type == orchestrator.EventPaused
-						}) {
-							stopped[i].Add(1)
-						}
-					}
-				})
+	for _, source := range []struct {
+		name, account, flags string
+		median               time.Duration
+	}{
+		{"balancer", "", "--compare", 360 * time.Second},
+		{"Prometheus", countsInPrometheus, "--metric errors", 75 * time.Second},
+	} {
+		t.Run(source.name, func(t *testing.T) {
+			t.Parallel()
+			var times []time.Duration
+			for seed := range *compareRuns {
+				// The start moves through the minute, whose edges matter to metrics.
+				s := parse(t, "compared", fmt.Sprintf(comparedRelease, source.account, 60+7*seed%60, source.flags))
+				played := s.Play(t.Context(), scenario.Options{Seed: uint64(seed)})
+				if len(played.Problems) > 0 {
+					t.Fatal(seed, played.Problems)
+				}
+				shifted := firstOf(played.Events, orchestrator.EventShare)
+				times = append(times, firstOf(played.Events, orchestrator.EventRollingBack).Sub(shifted))
 			}
-		}
-	})
-	equal, bad := int(stopped[0].Load()), int(stopped[1].Load())
-	if t.Logf("of %d runs each, an equal green was rolled back in %d and one at 5%% errors in %d", runs, equal,
-		bad); equal*100 >= runs ||
-		bad*100 <= runs*99 {
-		t.Error("want under 1% and over 99%")
+			slices.Sort(times)
+			median := times[len(times)/2]
+			t.Logf("of %d runs, the median is %s, from %s to %s", len(times), median, times[0], times[len(times)-1])
+			if median > source.median {
+				t.Errorf("want a median of %s at most", source.median)
+			}
+		})
 	}
+}
+
+func firstOf(events []cutover.Event, kind orchestrator.EventType) time.Time {
+	return events[slices.IndexFunc(events, func(e cutover.Event) bool { return e.Type == kind })].Time
 }

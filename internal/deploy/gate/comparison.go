@@ -19,8 +19,8 @@ import (
 // This file has what the comparisons with blue have in common, whatever their counts come from:
 // when to read, and what a finding means for the bake.
 
-// metricsLateBy is how long past a bake its metrics are waited for.
-const metricsLateBy = 5 * time.Minute
+// EvidenceWait is how long past a bake its metrics are waited for.
+const EvidenceWait = 5 * time.Minute
 
 var gauges = map[judge.Finding]string{
 	judge.TooLittle: timeline.Undecided,
@@ -160,7 +160,7 @@ func (c comparison) limit() time.Time {
 
 func (c comparison) result() Result {
 	passed := Result{Verdict: Pass, Reason: c.source() + c.Words}
-	readAtTheEnd, benefitOfDoubt := !c.At.Before(c.window.Ends), c.window.Ends.Add(metricsLateBy)
+	readAtTheEnd, benefitOfDoubt := !c.At.Before(c.window.Ends), c.window.Ends.Add(EvidenceWait)
 	enough := c.Finding == judge.Alike && c.Lacking == ""
 	switch {
 	case c.Waived, c.metric.ReportOnly && c.Finding != judge.Alike:

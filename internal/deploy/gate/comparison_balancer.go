@@ -22,7 +22,7 @@ func (byBalancer) Continuous() bool { return false }
 // From then on they are errors, like those of any read of AWS: they never become a verdict.
 func (byBalancer) Evaluate(ctx context.Context, env *step.Env, window Window) (Result, error) {
 	c := comparison{Comparison: &env.Comparison, env: env, window: window, every: judge.BalancerEvery}
-	overdue := c.Misses > 0 && env.Passed(window.Ends.Add(metricsLateBy))
+	overdue := c.Misses > 0 && env.Passed(window.Ends.Add(EvidenceWait))
 	if c.due() || overdue {
 		if err := readBalancer(ctx, c, overdue); err != nil {
 			return Result{}, err

@@ -46,9 +46,7 @@ func (b byCounts) Evaluate(ctx context.Context, env *step.Env, window Window) (R
 		c.miss(err)
 	default:
 		c.take(c.Ledger.Judge(r.Read, judge.Bake{Length: env.Spec.Bake, Ends: window.Ends}, asked), asked)
-		if isBehind := asked.Sub(r.Span.End) >= r.Span.Window; isBehind {
-			c.Next, c.Proven = asked, false
-		}
+		c.Next = c.Ledger.NextRead(r.Span, asked, c.every)
 	}
 	return c.result(), nil
 }

@@ -73,9 +73,9 @@ func failed(format string, args ...any) Result {
 // evidenceLimit is how long a gate may stay Pending before --no-evidence decides.
 func evidenceLimit(spec orchestrator.Spec, window Window) time.Time {
 	if spec.NoEvidence == orchestrator.NoEvidenceWaits {
-		return window.Ends.Add(max(spec.PauseTimeout, metricsLateBy))
+		return window.Ends.Add(max(spec.PauseTimeout, EvidenceWait))
 	}
-	return window.Ends.Add(metricsLateBy)
+	return window.Ends.Add(EvidenceWait)
 }
 
 // Partition tells the continuous gates from the others.

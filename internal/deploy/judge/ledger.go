@@ -47,10 +47,21 @@ func (l *Ledger) Span(now time.Time) metric.Span {
 	return metric.Span{Start: start, End: start.Add(length), Window: l.Window}
 }
 
+// NextRead is when to read again, after a read of that span.
+func (l *Ledger) NextRead(read metric.Span, now time.Time, interval time.Duration) time.Time {
+	switch {
+	case now.Sub(read.End) >= l.Window:
+		return now // it is catching up
+	case l.Window < time.Minute:
+		return read.End.Add(l.Window) // a short window is whole as soon as it ends
+	default:
+		return now.Add(interval)
+	}
+}
+
 // Earlier is the span of blue's that stands in for it.
 func (l *Ledger) Earlier() metric.Span {
-	end := l.From.Truncate(time.Minute)
-	return metric.Span{Start: end.Add(-Baseline), End: end, Window: time.Minute}
+	return metric.Span{Start: l.From.Add(-Baseline), End: l.From, Window: l.Window}
 }
 
 // Read is the answers for a Span.
@@ -106,7 +117,7 @@ func (l *Ledger) Judge(r Read, bake Bake, now time.Time) Verdict {
 		// The newest windows may be in no whole minute yet.
 		endsBadly := !r.BlueIsIdle && groupRule.factor(verdict.Green, verdict.Blue) >= groupRule.cap
 		verdict.Finding, verdict.Doubtful = Alike, tally.Doubt > 0 || endsBadly
-		verdict.Proven = tally.proven() && !verdict.Doubtful
+		verdict.Proven = tally.proven() && !verdict.Doubtful && now.Sub(r.Span.End) < l.Window
 		verdict.Lacking = bake.lacking(known, through, l.Window)
 		verdict.Words = fmt.Sprintf("green is no worse than blue: %.2f%% against %.2f%% of errors, over %.0f requests",
 			100*tally.Green.Rate(), 100*tally.Blue.Rate(), tally.Green.Requests)

@@ -13,6 +13,7 @@ import (
 
 const (
 	scrape   = 15 * time.Second
+	poll     = 2 * time.Second
 	blueSize = 4
 	// pastTheEnd is how long a bake is kept open for evidence.
 	pastTheEnd = 5 * time.Minute
@@ -124,14 +125,15 @@ func (t *traffic) poisson(mean float64) (n float64) {
 	return n
 }
 
-// watch reads at the bake's start and then at each interval, and ends the bake as the gate does.
-func (t *traffic) watch(every time.Duration, look func(now time.Time) Verdict) outcome {
-	for after := time.Duration(0); ; after += every {
-		verdict := look(t.began.Add(after))
+// watch reads at the first poll at which that is due, and ends the bake as the gate does.
+func (t *traffic) watch(look func(now time.Time) (verdict Verdict, next time.Time)) outcome {
+	for after := time.Duration(0); ; {
+		verdict, next := look(t.began.Add(after))
 		passes := verdict.Finding == Alike && verdict.Lacking == "" && !verdict.Doubtful && after >= t.bake
 		if verdict.Finding == Worse || passes || t.passEarly && verdict.Proven || after >= t.bake+pastTheEnd {
 			return outcome{verdict.Finding, after}
 		}
+		after = (next.Sub(t.began) + poll - 1).Truncate(poll)
 	}
 }
 
@@ -141,14 +143,14 @@ func (t *traffic) byPrometheus() outcome {
 	read := Read{BlueIsIdle: t.share == 1}
 	t.drawUpTo(windowAt(noon))
 	ledger.Before = Sum(t.blue.All[:windowAt(noon)])
-	return t.watch(scrape, func(now time.Time) Verdict {
+	return t.watch(func(now time.Time) (Verdict, time.Time) {
 		read.Span = ledger.Span(now)
 		start := windowAt(read.Span.Start)
 		end := max(min(windowAt(read.Span.End), windowAt(now.Add(-scrape))), start)
 		t.drawUpTo(end)
 		t.green.copyTo(&read.Green, start, end)
 		t.blue.copyTo(&read.Blue, start, end)
-		return ledger.Judge(read, bake, now)
+		return ledger.Judge(read, bake, now), ledger.NextRead(read.Span, now, scrape)
 	})
 }
 
@@ -198,7 +200,7 @@ func (t *traffic) byBalancer() outcome {
 	}
 	const perMinute = int(time.Minute / scrape)
 	end := perMinute
-	return t.watch(BalancerEvery, func(now time.Time) Verdict {
+	return t.watch(func(now time.Time) (Verdict, time.Time) {
 		for ; end <= windowAt(now); end += perMinute {
 			t.drawUpTo(end)
 			start := timeOf(end - perMinute)
@@ -214,6 +216,6 @@ func (t *traffic) byBalancer() outcome {
 		return Balancer{
 			Own: own.by(now), Blue: blue.by(now), Green: green.by(now),
 			Shifted: t.began, Began: t.began, BlueIsIdle: t.share == 1,
-		}.Judge(now)
+		}.Judge(now), now.Add(BalancerEvery)
 	})
 }

@@ -5,8 +5,10 @@ import (
 	"time"
 
 	"github.com/cutover/cutover/internal/deploy/describe"
+	"github.com/cutover/cutover/internal/deploy/gate"
 	"github.com/cutover/cutover/internal/deploy/judge"
 	"github.com/cutover/cutover/internal/deploy/observe"
+	"github.com/cutover/cutover/metric"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -53,15 +55,20 @@ func (c *Candidate) trafficChecks() []check {
 	}
 	const minutes = 10
 	return []check{{"whether there is traffic enough for --compare", func(ctx context.Context) error {
-		traffic, err := c.Cloud.Monitor.Traffic(ctx, s.Balancer, []string{s.Blue}, c.Now.Add(-minutes*time.Minute),
-			c.Now)
-		if observe.IsRefusal(err) {
-			return orchestrator.Refuse("--compare needs the load balancer's metrics, and cutover %w", err)
+		since, busiest := c.Now.Add(-minutes*time.Minute), 0
+		for _, pair := range s.Pairs() {
+			traffic, err := c.Cloud.Monitor.Traffic(ctx, pair.Balancer, []string{pair.Blue}, since, c.Now)
+			if observe.IsRefusal(err) {
+				return orchestrator.Refuse("--compare needs the load balancer's metrics, and cutover %w", err)
+			}
+			if err != nil {
+				return err
+			}
+			blue := traffic[pair.Blue]
+			busiest = max(busiest, int(judge.Total(blue).Requests)/max(len(blue), 1))
 		}
-		if blue := traffic[s.Blue]; err == nil {
-			c.Facts.perMinute = new(int(judge.Total(blue).Requests) / max(len(blue), 1))
-		}
-		return err
+		c.Facts.perMinute = &busiest
+		return nil
 	}}}
 }
 
@@ -76,5 +83,21 @@ func (c *Candidate) judgeTraffic() {
 			expected,
 			judge.LeastRequests,
 		)
+	}
+}
+
+// warnOfFewCounts goes by blue's requests in a minute. A bake stays open for some minutes more to get enough.
+func (c *Candidate) warnOfFewCounts(d metric.Definition, perMinute float64) {
+	share, advice := 0.5, "a longer --bake"
+	if c.State.AnyShift() != nil {
+		share, advice = float64(c.Spec.Shift[0])/100, "a higher traffic weight or a longer --bake"
+	} else if c.Spec.Canary != nil {
+		canary := float64(c.Spec.Canary.Of(c.State.RequiredCapacity))
+		share, advice = canary/(canary+float64(c.State.BlueHealthy)), "a larger --canary or a longer --bake"
+	}
+	expected := perMinute * share * (c.Spec.Bake + gate.EvidenceWait).Minutes()
+	if expected < judge.LeastRequests && !d.ReportOnly {
+		c.Warn("by the metric %s, green would get about %.0f requests before its first verdict is due, "+
+			"and the comparison needs %d: give %s", d.Name, expected, judge.LeastRequests, advice)
 	}
 }

@@ -79,6 +79,8 @@ func (c *Candidate) checkPlaceholders(d metric.Definition) bool {
 	switch blind := c.Blue != nil && !gate.Separates(d, st); {
 	case d.Uses(metric.Group) && st.InPlace != nil:
 		c.objectTo(d, "has {{group}}, and in place that group holds both versions: use %s instead", instead)
+	case d.Counts() && d.Uses(metric.Addresses) && st.InPlace != nil && st.Surge(c.Spec) == 0:
+		c.objectTo(d, "has {{addresses}}, and with --surge 0 blue's are gone before a bake: use {{instances}} instead")
 	case usesBalancer && !c.hasTargetGroups():
 		c.objectTo(d, "has {{target_group}} or {{load_balancer}}, and %s is in no target group: use %s instead",
 			c.Spec.Service, instead)
@@ -243,6 +245,7 @@ func (c *Candidate) judgeCounts(t *tried) {
 	default:
 		c.Note("The metric %s counts %.0f requests for blue in the last %d minutes, of which %.0f failed.",
 			t.Name, requests, countedMinutes, t.errors.total())
+		c.warnOfFewCounts(t.Definition, requests/countedMinutes)
 	}
 }
 
