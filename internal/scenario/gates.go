@@ -47,6 +47,9 @@ type bake struct {
 type coverage struct {
 	watched time.Duration
 	last    time.Time
+	// doubted is the time since a check became unsure, which is not yet in watched.
+	doubted time.Duration
+	unsure  bool
 	// firing is the latest reading, and seenFiringBy the latest process to have had such a one.
 	firing       bool
 	seenFiringBy string
@@ -85,15 +88,27 @@ func (c *checker) noteReading(h sim.Happening) {
 }
 
 // checkBegan counts a run of a check only if it is given an instance to ask.
-// One that is unsure counts only if --no-evidence says to proceed.
+// Those that are unsure count if a pass follows within a minute, or --no-evidence says to proceed.
 func (c *checker) checkBegan(caller string, subject orchestrator.Subject, unsure bool) {
 	c.inEachService(c.follow)
 	s := c.commands[caller]
 	if s == nil || s.gates.present == nil || len(subject.Instances) == 0 {
 		return
 	}
-	if !unsure || s.flags.NoEvidence == string(orchestrator.NoEvidenceProceeds) {
-		s.gates.present.read(s.gates.present.calls, checkRun, c.world.Now())
+	b, before := s.gates.present, time.Duration(0)
+	if earlier := b.calls[checkRun]; earlier != nil {
+		before = earlier.watched
+	}
+	runs := b.read(b.calls, checkRun, c.world.Now())
+	if s.flags.NoEvidence == string(orchestrator.NoEvidenceProceeds) || !unsure && !runs.unsure {
+		return
+	}
+	runs.doubted, runs.watched, runs.unsure = runs.doubted+runs.watched-before, before, unsure
+	if !unsure {
+		if runs.doubted < time.Minute {
+			runs.watched += runs.doubted
+		}
+		runs.doubted = 0
 	}
 }
 
@@ -150,6 +165,8 @@ func (c *checker) checkBake(b *bake, asked command.Deploy, caller string) {
 	case len(asked.Check) == 0:
 	case runs == nil:
 		c.broken(9, "%s passed a bake in which no check was run", green)
+	case runs.unsure:
+		c.broken(9, "%s passed a bake at whose end a check had no evidence", green)
 	case runs.watched+min(b.ended.Sub(runs.last), longestUnwatched)+bakeSlack < asked.Bake:
 		c.broken(9, "the checks were run for %s of a bake of %s", runs.watched, asked.Bake)
 	}
