@@ -140,13 +140,17 @@ func (c *checker) endBake(caller string) {
 	c.checkBake(b, c.flags, caller)
 }
 
+// leastCompared is the shortest that a bake may be. Every gate but the comparison is still held to all of --bake.
+func leastCompared(asked command.Deploy) time.Duration {
+	if asked.PassEarly {
+		return min(asked.Bake, earliestPass)
+	}
+	return asked.Bake
+}
+
 func (c *checker) checkBake(b *bake, asked command.Deploy, caller string) {
 	green := c.greenGroup().Name
-	// Only the comparison's own time may be cut short. Every other gate is still held to the whole bake.
-	compared := asked.Bake
-	if asked.PassEarly {
-		compared = min(compared, earliestPass)
-	}
+	compared := leastCompared(asked)
 	if lasted := b.ended.Sub(b.began); lasted+bakeSlack < compared && caller != "" {
 		c.broken(9, "%s was baked for %s of %s", green, lasted, asked.Bake)
 	}

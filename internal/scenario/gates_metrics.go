@@ -35,7 +35,11 @@ func (c *checker) checkMetrics(b *bake, asked command.Deploy) {
 	for _, d := range c.deciding(asked) {
 		answers := b.answers[queryCalls[d.Provider]]
 		switch watched := watchedBy(answers, b.began, d.Every()); {
-		case d.Counts(), queryCalls[d.Provider] == "":
+		case queryCalls[d.Provider] == "":
+		case d.Counts(): // they are kept, so one late read covers all that came before
+			if len(answers) > 0 && answers[len(answers)-1].Sub(b.began)+bakeSlack < leastCompared(asked) {
+				c.broken(9, "the counts of the metric %s were not read at the end of the bake", d.Name)
+			}
 		case len(answers) == 0:
 			c.broken(9, "%s passed a bake in which the metric %s was never read", c.greenGroup().Name, d.Name)
 		case watched+bakeSlack < asked.Bake:

@@ -8,6 +8,7 @@ import (
 	"github.com/cutover/cutover/internal/deploy/describe"
 	"github.com/cutover/cutover/internal/deploy/judge"
 	"github.com/cutover/cutover/internal/deploy/observe"
+	"github.com/cutover/cutover/internal/deploy/state"
 	"github.com/cutover/cutover/internal/deploy/step"
 )
 
@@ -21,6 +22,9 @@ func (byBalancer) Continuous() bool { return false }
 // Evaluate bears with reads that fail until the wait for evidence is over.
 // From then on they are errors, like those of any read of AWS: they never become a verdict.
 func (byBalancer) Evaluate(ctx context.Context, env *step.Env, window Window) (Result, error) {
+	if read := env.Comparison.At; !read.IsZero() && read.Before(window.Began) {
+		env.Comparison = state.Comparison{} // of a bake that failed, in a release that has been taken up again
+	}
 	c := comparison{Comparison: &env.Comparison, env: env, window: window, every: judge.BalancerEvery}
 	overdue := c.Misses > 0 && env.Passed(window.Ends.Add(EvidenceWait))
 	if c.due() || overdue {
