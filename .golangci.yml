@@ -75,10 +75,12 @@ linters:
         independent:
           files:
             - "**/internal/{sim,aws/headroom,cli/spool}/*.go"
-            - "**/internal/text/**"
+            - "**/internal/{text,sim/promql}/**"
             - "**/scenarios/*.go"
             - "**/tools/**"
             - "!$test"
+          list-mode: lax
+          allow: [github.com/cutover/cutover/internal/sim/promql]
           deny:
             - { pkg: github.com/cutover/cutover, desc: it imports nothing of this module }
         awscloud:

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/cutover/cutover/internal/sim/promql" //nolint:depguard // it is a part of the simulator
+	"github.com/cutover/cutover/internal/sim/promql"
 )
 
 const (

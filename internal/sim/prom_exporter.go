@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cutover/cutover/internal/sim/promql" //nolint:depguard // it is a part of the simulator
+	"github.com/cutover/cutover/internal/sim/promql"
 )
 
 // Prometheus is how the account's Prometheus server is set up.
