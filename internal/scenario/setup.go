@@ -37,6 +37,7 @@ type addImage struct {
 	RootDevice       string
 	Console          string
 	Errors, Resets   float64
+	ErrorsIn         string
 	Latency          time.Duration `default:"40ms"`
 	Capacity         int
 	RetireAfter      time.Duration
@@ -59,6 +60,7 @@ func (v *addImage) act(s *stage) error {
 		RootDevice:   v.RootDevice,
 		Console:      v.Console,
 		Errors:       v.Errors,
+		ErrorsIn:     v.ErrorsIn,
 		Resets:       v.Resets,
 		Latency:      v.Latency,
 		Capacity:     v.Capacity,

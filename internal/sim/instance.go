@@ -36,7 +36,9 @@ type Image struct {
 	// Errors is the share of requests that it answers with a 5xx, and Resets the
 	// share whose connections it drops, which only the balancer's own 5xx shows.
 	Errors, Resets float64
-	Latency        time.Duration
+	// ErrorsIn, if set, names the one target group whose requests get the Errors.
+	ErrorsIn string
+	Latency  time.Duration
 	// Console is what it prints after the usual lines.
 	Console string
 	// Capacity is the requests a second that an instance can take; 0 is no limit.

@@ -121,7 +121,7 @@ func (w *World) send(b *balancer, tg *TargetGroup, reachable []*Instance) {
 		part.errors++
 		w.countAnswer(instance, true, 0)
 	default:
-		failed := luck < image.Resets+image.Errors+w.burstShare(instance)
+		failed := luck < image.Resets+image.errorsIn(tg)+w.burstShare(instance)
 		if failed {
 			w.Requests.Errors++
 			part.errors++
@@ -132,6 +132,13 @@ func (w *World) send(b *balancer, tg *TargetGroup, reachable []*Instance) {
 		w.countAnswer(instance, failed, seconds)
 		instance.inFlight = append(instance.inFlight, w.now.Add(tg.Lasting))
 	}
+}
+
+func (image *Image) errorsIn(tg *TargetGroup) float64 {
+	if image.ErrorsIn != "" && image.ErrorsIn != tg.Name {
+		return 0
+	}
+	return image.Errors
 }
 
 // Demand is the requests a second that the rules' weights send to the target group.
