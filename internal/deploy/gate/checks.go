@@ -67,12 +67,12 @@ func (checks) Evaluate(ctx context.Context, env *step.Env, window Window) (Resul
 func noteCheckGap(env *step.Env, window Window, standing orchestrator.CheckStanding) {
 	switch gaps, unsure := &env.Baking.Checks, standing.Unsure != ""; {
 	case unsure && gaps.Open == nil:
-		gaps.Open = new(standing.Since.Sub(window.Ends))
+		gaps.Open, gaps.Since = new(standing.Since.Sub(window.Ends)), standing.Since
 	case !unsure && standing.AllRan && gaps.Open != nil:
-		if gap := env.Now().Sub(window.Ends.Add(*gaps.Open)); gap >= longestCheckGap {
-			gaps.Owed += gap
+		if env.Passed(gaps.Since.Add(longestCheckGap)) {
+			gaps.Owed += max(env.Now().Sub(window.Ends.Add(*gaps.Open)), 0)
 		}
-		gaps.Open = nil
+		gaps.Open, gaps.Since = nil, time.Time{}
 	}
 }
 

@@ -9,6 +9,8 @@ type CheckGaps struct {
 	// Open is when the present gap began, counted from the bake's end. That end
 	// moves with any time that nobody watched, which is thus not owed twice.
 	Open *time.Duration `json:"open_ns,omitempty"`
+	// Since is the same moment on the clock, by which a gap is long or short.
+	Since time.Time `json:"since,omitzero"`
 	// Waived says that --no-evidence has let the bake end without them.
 	Waived bool `json:"waived,omitempty"`
 }
