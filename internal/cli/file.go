@@ -55,7 +55,9 @@ func (s *session) readFile(line *kong.Context) error {
 	if len(names) == 1 {
 		s.flags.service = names[0]
 	}
-	if !concerned || s.File == noFile {
+	iam, isIAM := line.Selected().Target.Addr().Interface().(*iamCommand)
+	namesMetrics := isIAM && len(iam.Metric) > 0
+	if !concerned && !namesMetrics || s.File == noFile {
 		return nil
 	}
 	file, err := os.Open(cmp.Or(s.File, usualFile))
@@ -69,6 +71,9 @@ func (s *session) readFile(line *kong.Context) error {
 		return orchestrator.Refuse("%w\nNothing was changed. To go ahead without the file, give -f %s", err, noFile)
 	}
 	s.flags.found, s.flags.metrics = true, s.flags.file.Metrics
+	if !concerned {
+		return nil // the file's settings would narrow a policy for any service
+	}
 	for _, flag := range line.Flags() {
 		if !slices.ContainsFunc(line.Path, func(p *kong.Path) bool { return p.Flag == flag }) {
 			s.flags.unset[flag] = reflect.ValueOf(flag.Target.Interface())
