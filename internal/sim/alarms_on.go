@@ -11,11 +11,12 @@ import (
 func (a *Alarm) WatchTargetGroups(targetGroups []*TargetGroup) {
 	var queries cbor.List
 	for i, tg := range targetGroups {
-		balancer, targetGroup, _ := strings.Cut(tg.resourceLabel(), "/targetgroup/")
+		balancer, id, _ := strings.Cut(tg.resourceLabel(), "/targetgroup/")
+		dimensions := append(dimension("LoadBalancer", balancer), dimension("TargetGroup", "targetgroup/"+id)...)
 		metric := cbor.Map{
 			"Namespace":  cbor.String("AWS/ApplicationELB"),
 			"MetricName": cbor.String("HTTPCode_Target_5XX_Count"),
-			"Dimensions": append(dimension("LoadBalancer", balancer), dimension("TargetGroup", "targetgroup/"+targetGroup)...),
+			"Dimensions": dimensions,
 		}
 		queries = append(queries, cbor.Map{
 			"Id":         cbor.String(fmt.Sprint("m", i)),

@@ -138,7 +138,8 @@ func (svc *ServiceResources) Alternates(a, b string) bool {
 	nameA, nameB := describe.TargetGroupName(a), describe.TargetGroupName(b)
 	copied := state.TargetGroupCopyName(nameA) == nameB || state.TargetGroupCopyName(nameB) == nameA
 	last := svc.Earlier.Shift
-	shifted := last != nil && slices.ContainsFunc(last.Pairs(), func(p *state.Pair) bool { return p.Has(a) && p.Has(b) })
+	hasBoth := func(p *state.Pair) bool { return p.Has(a) && p.Has(b) }
+	shifted := last != nil && slices.ContainsFunc(last.Pairs(), hasBoth)
 	return a != b && (copied || shifted || PartnerIn(svc.StoredPair(), a) == b)
 }
 

@@ -48,7 +48,7 @@ func (p *planner) warnOfBlindAlarms(copied []string) {
 	names := map[blindSpot][]string{}
 	for _, alarm := range facts.All {
 		found := s.blindSpots(alarm, facts.All)
-		isGate := slices.ContainsFunc(facts.Gates, func(gate cloud.AlarmDefinition) bool { return gate.Name == alarm.Name })
+		isGate := len(partsOf(alarm.Name, facts.Gates)) > 0
 		if len(found) == 0 || isGate || slices.Contains(copied, alarm.Name) || isCopyOrOriginal(alarm, facts.All) {
 			continue
 		}

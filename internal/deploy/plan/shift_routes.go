@@ -108,8 +108,8 @@ func (p *planner) checkSharesFit(rt state.Route) {
 			green := state.WeightOf(weights, pair.Green)
 			whole := green + state.WeightOf(weights, pair.Blue)
 			if whole > 0 && (green == 0 || max(100*green-share*whole, share*whole-100*green) > whole) {
-				p.Refuse(
-					"%s has the weights %s, of which %d%% of blue's is no whole number up to %d: choose other percentages",
+				p.Refuse("%s has the weights %s, of which %d%% of blue's is no whole number up to %d: "+
+					"choose other percentages",
 					describe.Rule(rt.Rule), describe.Weights(rt.Weights), share, cloud.MostWeight)
 			}
 		}

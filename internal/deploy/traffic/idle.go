@@ -53,12 +53,14 @@ func AwaitIdle(ctx context.Context, env *step.Env, obs *observe.Observation, s *
 	}
 	for _, now := range sticky {
 		s.Dropped = true
-		named := slices.DeleteFunc(slices.Clone(arns), func(arn string) bool { return !state.Forwards(now.Weights, arn) })
+		isAbsent := func(arn string) bool { return !state.Forwards(now.Weights, arn) }
+		named := slices.DeleteFunc(slices.Clone(arns), isAbsent)
+		rest := slices.DeleteFunc(slices.Clone(now.Weights), isLeft)
 		err := env.Write(
 			ctx,
 			fmt.Sprintf("took %s out of %s", describe.TargetGroups(named), describe.Rule(now.Rule)),
 			func(ctx context.Context) error {
-				return env.Cloud.Listeners.SetWeights(ctx, now.Rule, slices.DeleteFunc(slices.Clone(now.Weights), isLeft))
+				return env.Cloud.Listeners.SetWeights(ctx, now.Rule, rest)
 			},
 		)
 		if s.IdleAt = env.Now().Add(max(env.Spec.Settle, time.Second)); err != nil {
