@@ -29,7 +29,7 @@ func (c *checker) deciding(asked command.Deploy) []metric.Definition {
 }
 
 func (c *checker) checkMetrics(b *bake, asked command.Deploy) {
-	if string(asked.NoEvidence) == string(orchestrator.NoEvidenceProceeds) && b.waitedForEvidence(b.ended, asked) {
+	if asked.NoEvidence == string(orchestrator.NoEvidenceProceeds) && b.waitedForEvidence(b.ended, asked) {
 		return
 	}
 	for _, d := range c.deciding(asked) {
