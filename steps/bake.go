@@ -23,7 +23,11 @@ var bake = definition{
 		if len(names) == 0 {
 			return fmt.Sprintf("watch it stay healthy for %s", o.Spec.Bake)
 		}
-		return fmt.Sprintf("watch it stay healthy for %s, and pass %s", o.Spec.Bake, strings.Join(names, " and "))
+		length := o.Spec.Bake.String()
+		if o.Spec.PassEarly {
+			length = "up to " + length
+		}
+		return fmt.Sprintf("watch it stay healthy for %s, and pass %s", length, strings.Join(names, " and "))
 	},
 }
 

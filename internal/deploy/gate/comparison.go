@@ -171,6 +171,8 @@ func (c comparison) result() Result {
 		return failed("%s%s", c.where(), c.Words)
 	case enough && readAtTheEnd && (!c.Doubtful || !c.At.Before(benefitOfDoubt)):
 		return passed
+	case enough && c.Misses == 0 && !c.Doubtful:
+		return Result{Verdict: Pending, Reason: "waiting for the last reading of the bake"}
 	case enough && c.Misses == 0:
 		reason := c.source() + "green's latest minutes look worse than blue's, so the next are awaited"
 		return Result{Verdict: Pending, Reason: reason, Until: benefitOfDoubt}
