@@ -31,7 +31,7 @@ type credentials struct {
 func (w *web) credentials(ctx context.Context, query metric.Query, to *url.URL) (found credentials, err error) {
 	if query.SigV4 && !query.Given && !isWorkspace(to) {
 		return found, denied("%s is no Amazon workspace, and only the release's record names it, so no AWS signature "+
-			"is sent to it: use the workspace's own url, or give this command the metric with --metric", to.Host)
+			"is sent to it: use the workspace's own url, or run this with the cutover.yaml that has the metric", to.Host)
 	}
 	if query.Secret != "" {
 		return w.secrets.credentials(ctx, query.Source, to)
@@ -55,7 +55,7 @@ func (w *web) credentials(ctx context.Context, query metric.Query, to *url.URL) 
 func (w *web) fromEnvironment(variable string, given bool, to *url.URL) (string, error) {
 	if !given {
 		return "", denied("only the release's record names %s, so $%s is not sent to it: "+
-			"give this command the metric with --metric, or give the metric a secret", to.Host, variable)
+			"run this with the cutover.yaml that has the metric, or give the metric a secret", to.Host, variable)
 	}
 	value := strings.TrimSpace(w.getenv(variable))
 	switch {
