@@ -96,6 +96,7 @@ linters:
         adapters:
           files:
             - "**/internal/aws/**"
+            - "**/internal/metrics/*.go"
             - "**/internal/controller/{entries,lambdaclient}/*.go"
             - "**/{notify,store}/*.go"
             - "!$test"

@@ -73,7 +73,7 @@ func promQuery(text string) metric.Query {
 }
 
 // wantError also holds every error to the form that a terminal and a record need.
-func wantError(t *testing.T, err, kind error, text string) *metric.Error {
+func wantError(t *testing.T, err, kind error, text string) metric.Error {
 	t.Helper()
 	got, is := errors.AsType[*metric.Error](err)
 	if !is || !errors.Is(err, kind) || !strings.Contains(got.Reason, text) {
@@ -83,7 +83,7 @@ func wantError(t *testing.T, err, kind error, text string) *metric.Error {
 		strings.Contains(got.Reason, "<html") || len(got.Reason) > 600 {
 		t.Errorf("it is not one short line of text: %q", got.Reason)
 	}
-	return got
+	return *got
 }
 
 // shown gives each point as seconds after noon=value.
