@@ -84,13 +84,24 @@ func FollowGreen(ctx context.Context, env *step.Env) (Reading, error) {
 	if err := standIn(ctx, env, now); err != nil {
 		return now, err
 	}
-	if err := traffic.For(env).Hold(ctx); err != nil {
+	if err := holdWeights(ctx, env); err != nil {
 		return now, err
 	}
 	if err := sizes.hold(ctx, env, obs); err != nil {
 		return now, err
 	}
 	return now, teardown.RemoveEarly(ctx, env, obs)
+}
+
+// holdWeights does not finish an interrupted change of weights for a green that has
+// just been seen to fail. The next read decides whether it lives.
+func holdWeights(ctx context.Context, env *step.Env) error {
+	router := traffic.For(env)
+	awaitsSecondRead := env.UnhealthyReads == 1
+	if weight := router.Weight(); awaitsSecondRead && weight.InDoubt && weight.Percent > 0 {
+		return nil
+	}
+	return router.Hold(ctx)
 }
 
 func notePeak(env *step.Env, healthy int) {
