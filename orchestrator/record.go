@@ -18,8 +18,8 @@ type Record struct {
 	Revision int64 `json:"revision"`
 	Lease    Lease `json:"lease,omitzero"`
 	Live     *Live `json:"live,omitempty"`
-	// Boots holds those of the last good releases, oldest first.
-	Boots []Boot `json:"boots,omitempty"`
+	// Boots is nil until a good release has been timed.
+	Boots *BootLog `json:"boots,omitempty"`
 	// Release is the one under way, or else the latest.
 	Release *Release `json:"release,omitempty"`
 	// Request is the only field that a process without the lease may change.

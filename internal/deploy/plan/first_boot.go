@@ -55,7 +55,7 @@ func (p *planner) planFirstBoot() {
 		return
 	}
 	var boots []time.Duration
-	for _, earlier := range p.Record.Boots {
+	for _, earlier := range p.Record.GoodBoots() {
 		if earlier.Setup == boot.Setup || !deploys {
 			boots = append(boots, earlier.Took)
 		}
@@ -85,7 +85,7 @@ func (p *planner) planFirstBoot() {
 
 func (p *planner) noteNoBoots() {
 	why := "no good boot of " + p.Spec.Service + " is on record yet"
-	if len(p.Record.Boots) > 0 {
+	if len(p.Record.GoodBoots()) > 0 {
 		why = "the boots on record had another instance type, other lifecycle hooks or other target groups"
 	}
 	p.Note("--health-timeout auto is %s, since %s.", describe.Duration(p.Spec.HealthTimeout), why)
