@@ -111,7 +111,7 @@ subnets         = ["subnet-0a"]`)
 			"shift=[50,10]":          "Give rising whole percentages",
 			"capacity={min=3,max=2}": "0 <= min <= desired <= max",
 			`target_groups=["web"]`:  "Give ARNs",
-			"compare=true":           "need shift",
+			"compare=true":           "compare needs shift",
 			"subnets=[]":             "The service needs a first group",
 			`launch_template={id="lt-0",arn="arn:aws:ec2:us-east-1::launch-template/x",latest_version=1}`: "Set account",
 		} {

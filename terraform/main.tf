@@ -188,8 +188,13 @@ resource "terraform_data" "release" {
     }
 
     precondition {
-      condition     = length(var.shift) > 0 || length(var.target_group_pair) == 0 && var.test_header == "" && !var.compare
-      error_message = "target_group_pair, test_header and compare need shift."
+      condition     = length(var.shift) > 0 || length(var.target_group_pair) == 0 && var.test_header == ""
+      error_message = "target_group_pair and test_header need shift."
+    }
+
+    precondition {
+      condition     = !var.compare || length(var.shift) > 0 || length(var.metrics) > 0
+      error_message = "compare needs shift, or one of metrics that counts requests and errors."
     }
 
     precondition {

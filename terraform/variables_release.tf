@@ -146,7 +146,7 @@ variable "check_no_evidence" {
 }
 
 variable "compare" {
-  description = "Roll back if the new group has more 5xx or is slower than the old. Needs shift and a bake of 5m or more."
+  description = "Roll back if the new group has more 5xx or is slower than the old. Needs shift and a bake of 5m or more, or a metric that counts."
   type        = bool
   default     = false
   nullable    = false
