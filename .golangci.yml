@@ -39,7 +39,7 @@ linters:
           deny:
             - { pkg: github.com/cutover/cutover/internal/deploy/observe$, desc: it is a higher layer }
         below-step:
-          files: ["**/internal/deploy/{sets,describe,state,observe,probe,foreign,timeline}/*.go"]
+          files: ["**/internal/deploy/{sets,describe,state,observe,probe,foreign,timeline,judge}/*.go"]
           deny:
             - { pkg: github.com/cutover/cutover/internal/deploy/step$, desc: it is a higher layer }
         below-traffic:
