@@ -170,7 +170,12 @@ func (f *faults) checkCounts(d Definition) {
 		{"max_ratio", d.MaxRatio != nil}, {"tolerate", d.Tolerate != 0},
 	}
 	for _, key := range setAmong(forLimits) {
-		f.addIf(true, key, "has %s beside requests and errors, which are compared with blue's: make it two metrics", key)
+		f.addIf(
+			true,
+			key,
+			"has %s beside requests and errors, which are compared with blue's: make it two metrics",
+			key,
+		)
 	}
 	f.addIf(d.InstanceLabel != "" && !aLabel.MatchString(d.InstanceLabel), "instance_label",
 		"has an instance_label that is no label's name: give one such as instance")

@@ -2,7 +2,9 @@ package metric
 
 import (
 	"encoding/json"
+	"regexp"
 	"slices"
+	"strings"
 )
 
 // This file keeps a record from redirecting a secret. Whoever can write a record or a saved
@@ -22,7 +24,7 @@ func (d Definition) Given() bool { return !d.stored }
 func Vouch(definitions, trusted []Definition) []Definition {
 	vouched := slices.Clone(definitions)
 	for i, d := range vouched {
-		vouched[i].stored = d.stored && !d.Source.IsAmong(trusted)
+		vouched[i].stored = d.stored && !d.IsAmong(trusted)
 	}
 	return vouched
 }
@@ -36,6 +38,16 @@ func OnlyGiven(definitions []Definition) []Definition {
 func (s Source) IsAmong(definitions []Definition) bool {
 	return slices.ContainsFunc(definitions, func(d Definition) bool { return d.Source == s })
 }
+
+// NeedsVouching reports whether the source can be read only by a process that was itself given it.
+func (s Source) NeedsVouching() bool { return s.UsesEnvironment() || s.SigV4 && !s.AtWorkspace() }
+
+// A region's name has no digit before its end. That keeps out aps-workspaces.s3-us-west-2, which is anybody's bucket.
+var workspace = regexp.MustCompile(`^https://aps-workspaces(?:-fips)?\.[a-z]{2,4}(?:-[a-z]+)+-\d+\.` +
+	`(?:amazonaws\.com|amazonaws\.com\.cn|api\.aws)(?::443)?/workspaces/[\w-]+/*$`)
+
+// AtWorkspace reports whether only Amazon Managed Service for Prometheus can be at the source's address.
+func (s Source) AtWorkspace() bool { return workspace.MatchString(strings.ToLower(s.URL)) }
 
 // UsesEnvironment reports whether the source's credentials are in environment variables.
 func (s Source) UsesEnvironment() bool {

@@ -26,6 +26,13 @@ func (s Spec) CheckMetricsForLambda() error {
 					"put them in Secrets Manager or SSM and name that under secret, or do not detach before the bakes",
 				d.Name,
 			)
+		case d.NeedsVouching():
+			return Refuse(
+				"the metric %s has sigv4, and the Lambda signs only for a workspace at Amazon's own host name, "+
+					"which %s is not: give the workspace's own url, or do not detach before the bakes",
+				d.Name,
+				d.URL,
+			)
 		case isOnThisMachine(d.Source):
 			return Refuse("the metric %s is read from %s, which is this machine and out of the Lambda's reach: "+
 				"give a url that it can reach, or do not detach before the bakes", d.Name, d.URL)

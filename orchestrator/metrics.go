@@ -43,8 +43,8 @@ func (s Spec) hasMetrics(definitions []metric.Definition) bool {
 func (h *holder) vouchForMetrics(spec Spec) (Spec, error) {
 	spec.Metrics = metric.Vouch(spec.Metrics, h.Metrics)
 	for _, d := range spec.Metrics {
-		if d.UsesEnvironment() && !d.Given() {
-			return spec, Refuse("the metric %s needs a secret from the environment, which goes to no address "+
+		if d.NeedsVouching() && !d.Given() {
+			return spec, Refuse("the metric %s needs this machine's credentials, which go to no address "+
 				"that only a plan or a record names: run this beside the cutover.yaml that defines it", d.Name)
 		}
 	}

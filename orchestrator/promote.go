@@ -85,8 +85,8 @@ func (e *Engine) Promote(ctx context.Context, service string) (*Release, error) 
 // checkHasMetrics refuses to promote a release into a bake whose metric this process may not read.
 func (h *holder) checkHasMetrics(spec Spec) error {
 	for _, d := range spec.Metrics {
-		if !d.ReportOnly && d.UsesEnvironment() && !d.IsAmong(h.Metrics) {
-			return Refuse("the metric %s needs a secret from the environment, which goes to no address that only a "+
+		if !d.ReportOnly && d.NeedsVouching() && !d.IsAmong(h.Metrics) {
+			return Refuse("the metric %s needs this machine's credentials, which go to no address that only a "+
 				"record names: promote %s beside the cutover.yaml that defines it. It stays paused", d.Name, h.service)
 		}
 	}

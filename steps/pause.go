@@ -64,7 +64,7 @@ func doPause(ctx context.Context, env *step.Env) (step.Progress, error) {
 
 // needsItsProcess reports whether a gate needs something that the record does not hold.
 func needsItsProcess(spec orchestrator.Spec) bool {
-	hasSecret := func(d metric.Definition) bool { return !d.ReportOnly && d.UsesEnvironment() }
+	hasSecret := func(d metric.Definition) bool { return !d.ReportOnly && d.NeedsVouching() }
 	return len(spec.CheckIDs)+len(spec.GateNames) > 0 || slices.ContainsFunc(spec.Metrics, hasSecret)
 }
 

@@ -26,22 +26,12 @@ func parseAddress(text string) (*url.URL, error) {
 
 var plainHost = regexp.MustCompile(`^[\w.:\[\]-]+$`)
 
-// A region's name has no digit before its end. That keeps out aps-workspaces.s3-us-west-2, which is anybody's bucket.
 const regionPattern = `[a-z]{2,4}(?:-[a-z]+)+-\d+`
 
 var (
-	workspaceHost = regexp.MustCompile(
-		`^aps-workspaces(?:-fips)?\.` + regionPattern + `\.(?:amazonaws\.com|amazonaws\.com\.cn|api\.aws)$`)
-	workspacePath = regexp.MustCompile(`^/workspaces/[\w-]+$`)
-	regionInHost  = regexp.MustCompile(`\.(` + regionPattern + `)\.(?:vpce\.)?(?:amazonaws|api)\.`)
-	aRegion       = regexp.MustCompile(`^` + regionPattern + `$`)
+	regionInHost = regexp.MustCompile(`\.(` + regionPattern + `)\.(?:vpce\.)?(?:amazonaws|api)\.`)
+	aRegion      = regexp.MustCompile(`^` + regionPattern + `$`)
 )
-
-// isWorkspace reports whether only Amazon Managed Service for Prometheus can be at the address.
-func isWorkspace(address *url.URL) bool {
-	return address.Scheme == "https" && workspaceHost.MatchString(address.Host) &&
-		workspacePath.MatchString(address.EscapedPath())
-}
 
 // regionOf is "" for a host that names none.
 func regionOf(address *url.URL) string {

@@ -29,7 +29,7 @@ type credentials struct {
 // credentials finds those that may go to the address. Whoever can write a record chooses the
 // Source, so the address must be vouched for: by the secret itself, or by this process's user.
 func (w *web) credentials(ctx context.Context, query metric.Query, to *url.URL) (found credentials, err error) {
-	if query.SigV4 && !query.Given && !isWorkspace(to) {
+	if query.SigV4 && !query.Given && !query.AtWorkspace() {
 		return found, denied("%s is no Amazon workspace, and only the release's record names it, so no AWS signature "+
 			"is sent to it: use the workspace's own url, or run this with the cutover.yaml that has the metric", to.Host)
 	}

@@ -75,7 +75,8 @@ func parseInline(text string) (metric.Definition, error) {
 	}
 	if err != nil {
 		return metric.Definition{}, fmt.Errorf(
-			"has a definition that cannot be read (%.200s): give a JSON object with a name and the file's keys", err)
+			"has a definition that cannot be read (%.200s): give a JSON object with a name and the file's keys",
+			err.Error())
 	}
 	return inline.Definition(inline.Name), nil
 }

@@ -84,8 +84,12 @@ func (c comparison) due() bool {
 
 // take stores the verdict of a read that began at that time.
 func (c comparison) take(verdict judge.Verdict, asked time.Time) {
+	wait := c.every
+	if !asked.Before(c.window.Ends) {
+		wait = min(wait, time.Minute) // the bake now waits for the data alone
+	}
 	*c.Comparison = state.Comparison{
-		Finding: verdict.Finding, Words: verdict.Words, At: asked, Next: asked.Add(c.every),
+		Finding: verdict.Finding, Words: verdict.Words, At: asked, Next: asked.Add(wait),
 		Doubtful: verdict.Doubtful, Lacking: verdict.Lacking, Proven: verdict.Proven, Ledger: c.Ledger,
 	}
 	if c.metric.ReportOnly && c.Finding == judge.Worse {
@@ -112,7 +116,6 @@ func (c comparison) miss(cause error) {
 	now, why := c.env.Now(), describe.Clip(cause.Error(), describe.LongestMessage)
 	if c.Misses == 0 {
 		c.MissedSince = now
-		c.env.Run.Notice(fmt.Sprintf("%sthe comparison has no reading, and will try again: %s", c.source(), why))
 	}
 	const mostDoublings = 2
 	c.Misses, c.Why = c.Misses+1, why
@@ -194,7 +197,7 @@ func (c comparison) withoutEvidence(why string) Result {
 		c.env.Report("Warning: %sthere was not enough evidence to compare (%s), and --no-evidence says to proceed.",
 			c.where(), why)
 		return Result{Verdict: Pass, Reason: "going on without a comparison"}
-	case c.metric.UsesEnvironment() && !c.env.Run.Given(c.metric.Source):
+	case c.metric.NeedsVouching() && !c.env.Run.Given(c.metric.Source):
 		c.env.Run.Release.Inconclusive = true
 		advice = "Give the same --metric to whatever goes on with a release"
 	}

@@ -131,7 +131,7 @@ func (r *countsRead) count(ctx context.Context, subject metric.Subject, span met
 		case err == nil:
 		case ctx.Err() != nil:
 			return judge.Counts{}, fmt.Errorf("%s gave no answer within %s", d.Provider, AnswerWithin(env.Spec))
-		case errors.Is(err, metric.ErrDenied) && d.UsesEnvironment() && !query.Given:
+		case errors.Is(err, metric.ErrDenied) && d.NeedsVouching() && !query.Given:
 			const notGiven = "its credentials come from the environment. Where they are set, run `cutover resume %s --metric %s`"
 			return judge.Counts{}, fmt.Errorf(notGiven, env.Spec.Service, d.Name)
 		default:

@@ -96,6 +96,10 @@ func (w watch) take(r reading, asked time.Time) {
 		w.miss(r.green.err, r.retryAfter())
 		return
 	}
+	if w.isStuck(newestOf(r.green.values), asked) {
+		w.miss(errStuck, r.retryAfter())
+		return
+	}
 	blue, earlier := w.blueIn(r)
 	found := Hold(w.d, r.green.values, blue)
 	if lacksBlue := w.d.MaxRatio != nil && len(blue) == 0 && w.env.BlueHealthy > 0; lacksBlue && found.Breach == "" {
@@ -124,15 +128,15 @@ func (w watch) take(r reading, asked time.Time) {
 	w.show(shown)
 }
 
-// blueIn returns blue's values. Where blue has none now, its last one stands in.
+// blueIn returns blue's values. Where blue has no requests now, its last one stands in.
 func (w watch) blueIn(r reading) (blue []Value, earlier bool) {
 	if blue = Baseline(r.blue.values); len(blue) > 0 {
 		w.env.RememberBlue(w.d.Name, Highest(blue).Value)
 		return blue, false
 	}
-	// A query that failed says nothing: blue may be in the same trouble as green just now.
-	hasNone := r.blue.err == nil || isAnswer(r.blue.err) || errors.Is(r.blue.err, errBlueIdle)
-	if last, known := w.env.BlueValues[w.d.Name]; known && hasNone {
+	// Silence from a blue that serves says nothing: it may be in the same trouble as green just now.
+	hasNoRequests := errors.Is(r.blue.err, errBlueIdle) || errors.Is(r.blue.err, errNaN)
+	if last, known := w.env.BlueValues[w.d.Name]; known && hasNoRequests {
 		return []Value{{Point: metric.Point{Value: last}}}, true
 	}
 	return nil, false
@@ -165,7 +169,7 @@ func (w watch) miss(cause error, retryAfter time.Duration) {
 	w.show(orchestrator.Reading{Verdict: timeline.Undecided, Note: why})
 }
 
-func (w watch) lacksCredentials() bool { return w.d.UsesEnvironment() && !w.env.Run.Given(w.d.Source) }
+func (w watch) lacksCredentials() bool { return w.d.NeedsVouching() && !w.env.Run.Given(w.d.Source) }
 
 func (w watch) show(reading orchestrator.Reading) {
 	reading.Gate = "metric " + w.d.Name

@@ -25,14 +25,8 @@ var (
 	errNaN   = errors.New("the query gives NaN, as a ratio does without requests")
 	errStale = fmt.Errorf("the newest data is over %.0f minutes old", oldestPoint.Minutes())
 	errEarly = errors.New("the newest data is from before the bake")
+	errStuck = errors.New("no new data has come since an earlier reading")
 )
-
-// isAnswer tells a query that was answered, though with no evidence, from one that failed.
-func isAnswer(err error) bool {
-	return slices.ContainsFunc([]error{errEmpty, errNaN, errStale, errEarly}, func(kind error) bool {
-		return errors.Is(err, kind)
-	})
-}
 
 // Value is the newest point of one series.
 type Value struct {
@@ -53,7 +47,7 @@ func Values(answer []metric.Series, since, now time.Time) ([]Value, error) {
 			why = errNaN
 		case now.Sub(newest.At) > oldestPoint:
 			why = errStale
-		case newest.At.Before(since.Truncate(time.Minute)): // a minute's point has the time of its start
+		case newest.At.Before(since.Truncate(time.Second)): // a point has the time of its start
 			why = errEarly
 		default:
 			values = append(values, Value{newest, series.Labels})
@@ -63,6 +57,11 @@ func Values(answer []metric.Series, since, now time.Time) ([]Value, error) {
 		return nil, why
 	}
 	return values, nil
+}
+
+// newestOf needs at least one value.
+func newestOf(values []Value) time.Time {
+	return slices.MaxFunc(values, func(a, b Value) int { return a.At.Compare(b.At) }).At
 }
 
 // Baseline returns those of blue's values that a ratio can be taken to.

@@ -54,6 +54,15 @@ func (s schedule) due(now time.Time) bool {
 // passed reports whether the whole bake was watched, and ended with a reading within the limits.
 func (s schedule) passed() bool { return s.Within && !s.Read.Before(s.end()) }
 
+// isStuck notes the time of an answer's newest data, and reports whether newer data is overdue.
+// A provider goes on answering with the last point of a series that has stopped.
+func (s schedule) isStuck(point, now time.Time) bool {
+	if point.After(s.Point) {
+		s.Point, s.PointCame = point, now
+	}
+	return now.Sub(s.PointCame) >= max(s.every, time.Minute)+longestGap
+}
+
 // noteEvidence returns the length of the gap that this reading ends, if that does not count as watched.
 func (s schedule) noteEvidence(now time.Time, within bool) (lost time.Duration) {
 	from := s.covered()

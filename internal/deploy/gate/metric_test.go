@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cutover/cutover/internal/deploy/state"
+	"github.com/cutover/cutover/internal/deploy/step"
 	"github.com/cutover/cutover/metric"
 )
 
@@ -28,7 +29,7 @@ func TestWhichAnswersAreEvidence(t *testing.T) {
 		"an idle instance among two":  {answer: []metric.Series{series(0, math.NaN()), series(0, 1)}, values: 1},
 		"infinity":                    {answer: []metric.Series{series(0, math.Inf(1))}, values: 1},
 		"the minute before the bake":  {answer: []metric.Series{series(-80*time.Second, 1)}, err: errEarly},
-		"the bake's first minute":     {answer: []metric.Series{series(-20*time.Second, 1)}, values: 1},
+		"a minute that began earlier": {answer: []metric.Series{series(-20*time.Second, 1)}, err: errEarly},
 		"a series that stopped early": {answer: []metric.Series{series(0, 1)}, now: 8 * time.Minute, err: errStale},
 	} {
 		values, err := Values(c.answer, bakeBegan, bakeBegan.Add(c.now))
@@ -114,6 +115,35 @@ func TestOnlyALongOutageLengthensABake(t *testing.T) {
 			if extra := took - bake; extra < outage-every || extra > outage+longestBackoff || tries > 12 {
 				t.Errorf("every %s, with a long outage at %s: %s more, and %d tries", every, from, extra, tries)
 			}
+		}
+	}
+}
+
+func TestASeriesThatHasStoppedIsNoEvidence(t *testing.T) {
+	s := schedule{MetricWatch: &state.MetricWatch{}, every: 15 * time.Second}
+	for _, look := range []struct {
+		point, now time.Duration
+		stuck      bool
+	}{
+		{0, 3 * time.Minute, false},
+		{0, 4*time.Minute + 59*time.Second, false},
+		{0, 5 * time.Minute, true},
+		{time.Minute, 6 * time.Minute, false},
+	} {
+		if got := s.isStuck(bakeBegan.Add(look.point), bakeBegan.Add(look.now)); got != look.stuck {
+			t.Errorf("%+v: got %t", look, got)
+		}
+	}
+}
+
+func TestBluesLastValueStandsInOnlyWhileItHasNoRequests(t *testing.T) {
+	w := watch{d: metric.Definition{Name: "latency"}, env: &step.Env{State: &state.State{}}}
+	w.env.RememberBlue("latency", 0.1)
+	for why, want := range map[error]bool{
+		errBlueIdle: true, errNaN: true, errEmpty: false, errStale: false, metric.ErrUnavailable: false,
+	} {
+		if _, earlier := w.blueIn(reading{blue: answer{err: why}}); earlier != want {
+			t.Errorf("%v: got %t", why, earlier)
 		}
 	}
 }

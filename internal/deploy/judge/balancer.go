@@ -59,8 +59,10 @@ func (b Balancer) Judge(now time.Time) Verdict {
 		verdict.Words = fmt.Sprintf("metrics have come for %d of the %d whole minutes needed", have, leastMinutes)
 	case tally.hasFewRequests():
 		verdict.Words = tally.fewRequests()
-	case now.Sub(green[len(green)-1].Start.Add(time.Minute)) > oldestData:
+	case hasStopped(green, now):
 		verdict.Words = "green's metrics have stopped coming"
+	case !b.BlueIsIdle && hasStopped(blue, now):
+		verdict.Words = "blue's metrics have stopped coming"
 	default:
 		verdict.Finding = Alike
 		verdict.Doubtful = tally.Doubt > 0 || ownErrors.Doubtful || slow.looksSlowerThan(fast)
@@ -70,6 +72,10 @@ func (b Balancer) Judge(now time.Time) Verdict {
 			100*tally.Green.Rate(), 100*tally.Blue.Rate(), slow.typical(), fast.typical(), tally.Green.Requests)
 	}
 	return verdict
+}
+
+func hasStopped(minutes []cloud.Minute, now time.Time) bool {
+	return now.Sub(minutes[len(minutes)-1].Start.Add(time.Minute)) > oldestData
 }
 
 func (b Balancer) judgeTargets(green, blue []Count, before Count) (tally Tally, latest Verdict) {

@@ -61,3 +61,13 @@ func TestMinutesThatLookBadLeaveADoubt(t *testing.T) {
 		}
 	}
 }
+
+func TestGreenDoesNotPassOnceBluesMetricsHaveStopped(t *testing.T) {
+	b := Balancer{
+		Own: minutes(20, 3000, 0, -1), Blue: minutes(5, 2700, 13, time.Second), Green: minutes(20, 300, 2, time.Second),
+		Shifted: noon, Began: noon,
+	}
+	if got := b.Judge(noon.Add(22 * time.Minute)); got.Finding != TooLittle {
+		t.Errorf("got %s: %s", got.Finding, got.Words)
+	}
+}

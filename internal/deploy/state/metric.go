@@ -8,6 +8,9 @@ type MetricWatch struct {
 	Read   time.Time `json:"read,omitzero"`
 	Words  string    `json:"words,omitempty"`
 	Within bool      `json:"within,omitempty"`
+	// Point is the time of the newest data, and PointCame when that was first read.
+	Point     time.Time `json:"point,omitzero"`
+	PointCame time.Time `json:"point_came,omitzero"`
 	// Bad counts the bad readings. BadPoint is the time of the latest's data, which counts only once.
 	Bad      int       `json:"bad,omitempty"`
 	BadPoint time.Time `json:"bad_point,omitzero"`

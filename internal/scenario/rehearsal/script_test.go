@@ -18,10 +18,11 @@ func TestEverySettingIsPlayedOrReplacedOnPurpose(t *testing.T) {
 	if _, err := kong.Must(&played).Parse(strings.Fields(s.deploy(s.spec.AMI).String())[2:]); err != nil {
 		t.Fatal(err)
 	}
+	played.Metric = nil // the copy's scenario defines their stand-ins
 	spec, err := played.Spec()
 	replaced := []string{
 		"LaunchTemplate", "TargetGroups", "TargetGroupPair", "TestHeader",
-		"Alarms", "Checks", "CheckTimeout", "Topics", "Force",
+		"Alarms", "Checks", "CheckTimeout", "Metrics", "Topics", "Force",
 	}
 	if got := commandtest.Differences(spec, s.spec); err != nil || !slices.Equal(got, replaced) {
 		t.Errorf("the copy differs in %v, want %v (%v)", got, replaced, err)
