@@ -57,7 +57,7 @@ type grammar struct {
 	History  historyCommand  `cmd:"" help:"List a service's releases, and why any failed."`
 	Report   reportCommand   `cmd:"" help:"Show a release, a rehearsal or a fleet run as an HTML page, or as Markdown."`
 	Resume   resumeCommand   `cmd:"" help:"Finish a release that was interrupted."`
-	Abort    abortAnyCommand `cmd:"" help:"Roll back an unfinished release, or stop a fleet's run, from any machine."`
+	Abort    abortCommand    `cmd:"" help:"Roll back an unfinished release, or stop a fleet's run, from any machine."`
 	Promote  promoteCommand  `cmd:"" help:"Let a paused release go on, from any machine."`
 	Rollback rollbackCommand `cmd:"" help:"Go back to the version before the live one."`
 	Sweep    sweepCommand    `cmd:"" help:"Continue releases that no process is running, and delete kept groups whose time is up."`

@@ -156,32 +156,3 @@ func (c *deployCommand) runFleet(s *session) error {
 	}
 	return nil
 }
-
-// abortAnyCommand is abort for one service, or for a fleet's run.
-type abortAnyCommand struct {
-	selection
-	team
-}
-
-func (abortAnyCommand) Help() string {
-	return `The process that is running the release rolls it back at its next step. If there is none, this one rolls it back. Past the point of no return it exits 2.
-
-Examples:
-  cutover abort web
-  cutover abort --all --yes`
-}
-
-func (c *abortAnyCommand) run(s *session) error {
-	if !c.isFleet() {
-		service, err := c.only()
-		if err != nil {
-			return err
-		}
-		return (&abortCommand{onService: onService{service}, team: c.team}).run(s)
-	}
-	request, err := c.bareRequest(s)
-	if err != nil {
-		return err
-	}
-	return s.summarize(c.attendFleet(s, c.team, request, (*fleet.Fleet).Abort))
-}
