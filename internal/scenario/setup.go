@@ -42,13 +42,26 @@ type addImage struct {
 	Capacity         int
 	RetireAfter      time.Duration
 	ApplicationCheck string `default:"" enum:",passes,fails"`
+
+	Name, Owner string
+	OwnerAlias  string `default:"" enum:",amazon,aws-marketplace"`
+	Tag         map[string]string
+	Age         time.Duration `help:"How long ago it was created."`
+	Deprecated  bool
 }
 
 func (v *addImage) act(s *stage) error {
 	if v.Capacity < 0 || v.RetireAfter < 0 {
 		return errors.New("--capacity and --retire-after cannot be negative")
 	}
+	listing := sim.Listing{
+		Name: v.Name, Owner: v.Owner, OwnerAlias: v.OwnerAlias, Tags: v.Tag, Created: s.world.Now().Add(-v.Age),
+	}
+	if v.Deprecated {
+		listing.Deprecated = s.world.Now()
+	}
 	s.world.Images[v.ID] = &sim.Image{
+		Listing:      listing,
 		Boot:         v.Boot,
 		Broken:       v.Broken,
 		FailsIn:      v.FailsIn,

@@ -27,19 +27,7 @@ func lookUp(
 func fixed(names ...string) func(*World) []string { return func(*World) []string { return names } }
 
 var inventoryActions = map[string]queryAction{
-	"DescribeImages": lookUp(
-		"ImageId",
-		"InvalidAMIID.NotFound",
-		"image id",
-		"imagesSet",
-		func(w *World) []string {
-			return slices.DeleteFunc(sortedKeys(w.Images), func(id string) bool { return w.launchable(id) == nil })
-		},
-		func(w *World, id string) *node {
-			return member(leaf("imageId", id), leaf("imageState", w.Images[id].State),
-				leaf("architecture", w.Images[id].Architecture), leaf("rootDeviceName", w.Images[id].rootDevice()))
-		},
-	),
+	"DescribeImages": describeImages,
 
 	"DescribeSubnets": lookUp("SubnetId", "InvalidSubnetID.NotFound", "subnet ID", "subnetSet", (*World).subnetIDs,
 		func(w *World, id string) *node {

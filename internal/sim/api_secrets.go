@@ -27,6 +27,7 @@ func (w *World) serveSecrets(action string, body []byte) (int, []byte) {
 	var in struct {
 		SecretID       string `json:"SecretId"`
 		Name           string
+		Names          []string
 		WithDecryption bool
 	}
 	_ = json.Unmarshal(body, &in) // what does not parse names nothing
@@ -37,6 +38,8 @@ func (w *World) serveSecrets(action string, body []byte) (int, []byte) {
 		value, failed = w.getSecretValue(in.SecretID)
 	case "GetParameter":
 		value, failed = w.getParameter(in.Name, in.WithDecryption)
+	case "GetParameters":
+		value, failed = w.getParameters(in.Names, in.WithDecryption)
 	default:
 		failed = unknownCall("UnknownOperationException", action)
 	}
@@ -65,23 +68,5 @@ func (w *World) getSecretValue(id string) ([]byte, *fault) {
 		failed = cmp.Or(failed, refuse("ResourceNotFoundException", "There is no such secret."))
 	}
 	reply, _ := json.Marshal(map[string]string{"ARN": arn, "Name": name, "SecretString": value})
-	return reply, failed
-}
-
-func (w *World) getParameter(id string, decrypt bool) ([]byte, *fault) {
-	name := strings.TrimPrefix(id, arnOf("ssm", "parameter"))
-	failed := cmp.Or(
-		w.interfere("ssm", "ThrottlingException", "GetParameter", nil),
-		w.authorize("ssm:GetParameter", arnOf("ssm", "parameter/"+strings.TrimPrefix(name, "/")), nil),
-	)
-	value, found := w.secrets["ssm:"+name]
-	if !found {
-		failed = cmp.Or(failed, refuse("ParameterNotFound", ""))
-	}
-	if !decrypt {
-		value = "AQICAHh0ZXh0IHRoYXQgb25seSBLTVMgY2FuIHJlYWQ="
-	}
-	parameter := map[string]string{"Name": name, "Type": "SecureString", "Value": value}
-	reply, _ := json.Marshal(map[string]map[string]string{"Parameter": parameter})
 	return reply, failed
 }

@@ -19,6 +19,7 @@ const (
 
 // Image is a machine image, and how the application on it behaves.
 type Image struct {
+	Listing
 	// Boot is the time from a launch until the application answers.
 	Boot time.Duration
 	// Broken means that it never answers well, nor completes a hook.

@@ -1,0 +1,60 @@
+package sim
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+)
+
+// This file has Parameter Store. World.Parameters holds its plain strings, and SetSecret its secure ones.
+
+type parameter struct{ Name, Type, Value string }
+
+// readParameter returns nil for one that does not exist. The id is a name or an ARN.
+func (w *World) readParameter(action, id string, decrypt bool) (*parameter, *fault) {
+	name := strings.TrimPrefix(id, arnOf("ssm", "parameter"))
+	failed := w.authorize("ssm:"+action, arnOf("ssm", "parameter/"+strings.TrimPrefix(name, "/")), nil)
+	if value, found := w.Parameters[name]; found {
+		return &parameter{name, "String", value}, failed
+	}
+	value, found := w.secrets["ssm:"+name]
+	if !found {
+		return nil, failed
+	}
+	if !decrypt {
+		value = "AQICAHh0ZXh0IHRoYXQgb25seSBLTVMgY2FuIHJlYWQ="
+	}
+	return &parameter{name, "SecureString", value}, failed
+}
+
+func (w *World) getParameter(id string, decrypt bool) ([]byte, *fault) {
+	interfered := w.interfere("ssm", "ThrottlingException", "GetParameter", nil)
+	found, failed := w.readParameter("GetParameter", id, decrypt)
+	if found == nil {
+		failed = cmp.Or(failed, refuse("ParameterNotFound", ""))
+	}
+	reply, _ := json.Marshal(map[string]*parameter{"Parameter": found})
+	return reply, cmp.Or(interfered, failed)
+}
+
+// getParameters does not fail for a name that does not exist, but lists it.
+func (w *World) getParameters(ids []string, decrypt bool) ([]byte, *fault) {
+	failed := w.interfere("ssm", "ThrottlingException", "GetParameters", nil)
+	if len(ids) < 1 || len(ids) > 10 {
+		failed = cmp.Or(failed, refuse("ValidationException", "Names must have 1 to 10 members."))
+	}
+	var out struct {
+		Parameters        []*parameter
+		InvalidParameters []string
+	}
+	for _, id := range ids {
+		found, denied := w.readParameter("GetParameters", id, decrypt)
+		if failed = cmp.Or(failed, denied); found == nil {
+			out.InvalidParameters = append(out.InvalidParameters, id)
+		} else {
+			out.Parameters = append(out.Parameters, found)
+		}
+	}
+	reply, _ := json.Marshal(out)
+	return reply, failed
+}
