@@ -47,6 +47,8 @@ type (
 	Event = orchestrator.Event
 	// Amount is a capacity, as a number or a percentage.
 	Amount = orchestrator.Amount
+	// Actor says who asks for a change, and why.
+	Actor = orchestrator.Actor
 	// Gate is a condition of the program's own: see Options.Gates.
 	Gate = orchestrator.Gate
 	// Bake is what a Gate is asked about.
@@ -99,6 +101,8 @@ type Options struct {
 	Receivers []orchestrator.Receiver
 	// Detach has Deploy return early, and leave the release to the installed Lambda.
 	Detach orchestrator.Detach
+	// Actor is recorded with each release, approval, abort, lock and unlock. Its ARN is asked of AWS if it is empty.
+	Actor Actor
 	// Clock replaces the system's.
 	Clock orchestrator.Clock
 }
@@ -114,6 +118,7 @@ func New(config aws.Config, options Options) *Client {
 		options.RunCheck = probe.Run
 	}
 	return account.Engine(orchestrator.Config{
+		Actor:     options.Actor,
 		Detach:    options.Detach,
 		Checks:    options.Checks,
 		Metrics:   options.Metrics,

@@ -53,8 +53,8 @@ func (h *holder) advance(ctx context.Context, record *Record) (Tick, error) {
 	if h.inLambda() && record.Lease.Owner == h.owner && record.Request.is(actionYield) {
 		return Tick{Release: release, heldElsewhere: true}, h.yield(ctx, record)
 	}
-	if h.AbortReason != nil {
-		record.AskToAbort(h.AbortReason())
+	if h.AbortReason != nil && record.AskToAbort(h.AbortReason()) && h.AbortedBy != nil {
+		record.Request.Actor = h.AbortedBy()
 	}
 	run := h.newRun(record)
 	if record.Request.is(actionYield) {

@@ -102,7 +102,7 @@ func (h *holder) requestAbort(ctx context.Context, record *Record, reason string
 	if !record.Release.moving() || record.Release.Undoing || record.Request.is(actionAbort) {
 		return nil
 	}
-	record.Request = &Request{Action: actionAbort, Reason: reason}
+	record.Request = &Request{Action: actionAbort, Reason: reason, Actor: h.actor(ctx)}
 	return h.Store.Save(ctx, record)
 }
 
@@ -115,6 +115,8 @@ func (h *holder) begin(ctx context.Context, record *Record, spec Spec, draft *Dr
 	previous := record.Release
 	if draft.Plan.Kind == KindRetire {
 		release.Follows = releaseID(record)
+	} else {
+		release.Actor = h.actor(ctx)
 	}
 	if previous.Unfinished() {
 		previous.State, previous.Ended, previous.Advice = StateAbandoned, h.Clock.Now(), nil
@@ -193,6 +195,7 @@ func (h *holder) pickUp(ctx context.Context, release *Release, how takeUp) (*Rel
 		abort := how.way == back && canAbort
 		if abort {
 			record.Request = &Request{Action: actionAbort, Reason: how.abortReason, Revert: how.revert}
+			record.Request.Actor = h.actor(ctx)
 		}
 		if !stopped && !abort {
 			return nil

@@ -43,6 +43,12 @@ type Config struct {
 	Claims func(context.Context) (Claims, error)
 	// SessionEnd, if set, has each plan warn when its release may outlast the credentials.
 	SessionEnd *SessionEnd
+	// Actor is recorded with each release, approval, abort, lock and unlock that this Engine asks for.
+	Actor Actor
+	// Identify finds the ARN of an Actor that has none. If it fails, the command goes on without.
+	Identify func(context.Context) (arn string, err error)
+	// AbortedBy says who is behind AbortReason. It may be nil, or return nil.
+	AbortedBy func() *Actor
 
 	// Receivers returns those who are notified of how a release goes.
 	Receivers func(Spec) []Receiver
@@ -97,6 +103,8 @@ type holder struct {
 	lastReads    map[string]time.Time
 	lastRetry    string
 	abortSent    bool
+	identity     *Actor
+	identified   bool
 	// ranStep is set once a step has been called.
 	ranStep bool
 	// leaves is Detach, while the release that was asked for is being run.

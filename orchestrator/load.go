@@ -3,6 +3,9 @@ package orchestrator
 import "context"
 
 func (h *holder) load(ctx context.Context) (*Record, error) {
+	if err := h.Actor.Check(); err != nil { // every command begins here
+		return nil, err
+	}
 	return read(ctx, h, func() (*Record, error) { return h.Store.Load(ctx, h.service) })
 }
 

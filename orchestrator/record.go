@@ -84,6 +84,8 @@ type Request struct {
 	Step int `json:"step,omitempty"`
 	// Revert says that an abort comes from Rollback.
 	Revert bool `json:"revert,omitempty"`
+	// Actor is who sent it.
+	Actor *Actor `json:"actor,omitempty"`
 }
 
 // revertedFrom starts the reason of such an abort. Builds from before Revert go by that alone, so it must stay.

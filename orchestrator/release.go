@@ -81,6 +81,11 @@ type Release struct {
 	// release again, when green is still there to be kept.
 	ForwardFrom string `json:"forward_from,omitempty"`
 
+	// Actor is who began it, and why. It is nil for a clean-up, and for a release of an older build.
+	Actor *Actor `json:"actor,omitempty"`
+	// Decisions are its approvals and aborts, oldest first.
+	Decisions []Decision `json:"decisions,omitempty"`
+
 	StartedBy string    `json:"started_by"`
 	Started   time.Time `json:"started"`
 	Ended     time.Time `json:"ended,omitzero"`

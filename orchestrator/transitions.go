@@ -38,6 +38,7 @@ func (r *Run) obey() {
 		if r.Release.Pause != nil && request.Step == r.Release.Step {
 			r.Release.Pause.Promoted = true
 			r.Notice(request.Reason)
+			r.noteDecision(ActionApproved, request)
 		}
 	case request.Action != actionAbort:
 		r.Notice(fmt.Sprintf("ignored the request %q, which this build does not know", request.Action))
@@ -45,6 +46,7 @@ func (r *Run) obey() {
 		r.Notice(r.Release.label() + " is past the point of no return, so it goes on")
 	case !r.Release.Undoing:
 		r.Release.Aborted, r.Release.Reverted = true, request.Revert
+		r.noteDecision(ActionAborted, request)
 		r.turnBack(request.Reason)
 	}
 }

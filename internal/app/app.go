@@ -74,10 +74,19 @@ func (noLambda) Check(context.Context) error {
 	return orchestrator.Refuse("the Lambda reads only its DynamoDB table: leave out Options.Detach or Options.Store")
 }
 
-// Engine sets the Store, Stack, Clock, SessionEnd and Receivers of config, and its Playbook if it has none.
+// Caller returns the ARN of whoever the credentials are for.
+func (a *Account) Caller(ctx context.Context) (string, error) {
+	caller, err := awscall.WhoAmI(ctx, a.Config)
+	return caller.String(), err
+}
+
+// Engine sets the Store, Stack, Clock, SessionEnd and Receivers of config, and its Playbook and Identify if it has none.
 func (a *Account) Engine(config orchestrator.Config) *orchestrator.Engine {
 	if config.Playbook == nil {
 		config.Playbook = Playbook(a.Cloud)
+	}
+	if config.Identify == nil {
+		config.Identify = a.Caller
 	}
 	config.Store, config.Stack, config.Clock = a.Store, a.detachTo, a.Clock
 	if expiring, is := a.Config.Credentials.(awscall.Expiring); is {

@@ -37,7 +37,7 @@ func (s *session) attended(flags goingOn, do func(context.Context, aws.Config, c
 	service.Store("")
 	options := cutover.Options{
 		Checks: flags.Check, Metrics: s.flags.metrics,
-		Receivers: receivers, Table: s.Table, Interrupt: interrupt,
+		Receivers: receivers, Table: s.Table, Interrupt: interrupt, Actor: s.actor(),
 		OnEvent: func(event cutover.Event) {
 			service.Store(event.Service)
 			s.show(event)

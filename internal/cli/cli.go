@@ -34,6 +34,7 @@ type Globals struct {
 	Account         string `placeholder:"ID" help:"Refuse to work in any other account."`
 	Table           string `default:"cutover" help:"The DynamoDB table of records. The first change creates it."`
 	File            string `short:"f" placeholder:"FILE" help:"The file of services and their settings, or none. Default: cutover.yaml, if it is there."`
+	Message         string `short:"m" placeholder:"TEXT" help:"Why you make this change. It is kept in history, and may have 4096 bytes."`
 	JSON            bool   `name:"json" help:"Write one JSON event a line on stdout."`
 	Yes             bool   `short:"y" help:"Go ahead without asking. Needed for a change when there is no terminal."`
 
@@ -111,6 +112,9 @@ func (s *session) run(line *kong.Context) error {
 		return err
 	}
 	if err := s.readFile(line); err != nil {
+		return err
+	}
+	if err := s.actor().Check(); err != nil {
 		return err
 	}
 	selected := line.Selected().Target.Addr().Interface().(runner)
