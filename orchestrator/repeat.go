@@ -70,6 +70,7 @@ func (s Spec) overruledBy(earlier Spec) []string {
 		{"--check-timeout", changed(s.CheckTimeout, usual.CheckTimeout, earlier.CheckTimeout)},
 		{"--pause-timeout", changed(s.PauseTimeout, usual.PauseTimeout, earlier.PauseTimeout)},
 		{"--pass-early", s.PassEarly && !earlier.PassEarly},
+		{"--keep-failed", changed(s.KeepFailed, 0, earlier.KeepFailed)},
 		{"--settle", changed(s.Settle, usual.Settle, earlier.Settle)},
 		{"--lease", changed(s.Lease, usual.Lease, earlier.Lease)},
 		{"final version setting", changed(s.OwnersVersion, "", earlier.OwnersVersion)},

@@ -55,6 +55,8 @@ type Spec struct {
 	Gates
 	// KeepOld is how long blue is kept for Rollback.
 	KeepOld time.Duration `json:"keep_old_ns,omitempty"`
+	// KeepFailed is how long one failed instance outlives a rollback, out of all traffic, to be looked at.
+	KeepFailed time.Duration `json:"keep_failed_ns,omitempty"`
 	// Topics holds the SNS topics that are notified of how the release goes, by name or ARN.
 	Topics []string `json:"topics,omitempty"`
 	// Settle is how long old routing may outlive a change.
@@ -145,6 +147,7 @@ func (s Spec) check() error {
 		{"--bake", s.Bake, 0},
 		{"--settle", s.Settle, 0},
 		{"--keep-old", s.KeepOld, 0},
+		{"--keep-failed", s.KeepFailed, 0},
 		{"--check-timeout", s.CheckTimeout, time.Second},
 		{"--pause-timeout", s.PauseTimeout, time.Second},
 		{"--lease", s.Lease, shortestLease},

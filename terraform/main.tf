@@ -176,6 +176,7 @@ resource "terraform_data" "release" {
       CUTOVER_CHECK_TIMEOUT  = var.check_timeout
       CUTOVER_PAUSE_TIMEOUT  = var.pause_timeout
       CUTOVER_KEEP_OLD       = var.keep_old
+      CUTOVER_KEEP_FAILED    = var.keep_failed
       CUTOVER_SETTLE         = var.settle
       CUTOVER_LEASE          = var.lease
     }

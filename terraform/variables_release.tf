@@ -207,6 +207,18 @@ variable "keep_old" {
   }
 }
 
+variable "keep_failed" {
+  description = "How long one instance of a failed release is kept, out of all traffic, to be looked at."
+  type        = string
+  default     = "0s"
+  nullable    = false
+
+  validation {
+    condition     = can(regex("^([0-9]+(h|m|s))+$", var.keep_failed))
+    error_message = "Give a duration with its unit, like 90s, 5m or 1h30m."
+  }
+}
+
 variable "sns" {
   description = "The names or ARNs of SNS topics to tell how the release goes."
   type        = list(string)

@@ -41,6 +41,7 @@ type Settings struct {
 	PauseAt         []int         `placeholder:"PERCENT" help:"Wait for promote after the bake at these traffic weights; 0 is before the first."`
 	PauseTimeout    time.Duration `default:"1h" help:"How long a pause may last before the release is rolled back."`
 	KeepOld         time.Duration `default:"0s" help:"Keep the old group this long, for rollback, and return once the traffic has moved."`
+	KeepFailed      time.Duration `default:"0s" help:"If the new version fails, keep one of its instances this long, out of all traffic, to be looked at; at most 168h."`
 	SNS             []string      `spec:"Topics" name:"sns" placeholder:"NAME|ARN" help:"An SNS topic to notify as the release goes on."`
 	Settle          time.Duration `default:"120s" help:"How long the load balancer may take to apply a change of routing. Without --shift, cutover waits 10s of it at most, or all of it behind an NLB."`
 	Lease           time.Duration `default:"30s" help:"How long a dead process keeps others from continuing its release; at least 3s."`

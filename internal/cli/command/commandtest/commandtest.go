@@ -46,6 +46,7 @@ func FullSpec(t testing.TB) orchestrator.Spec {
 		TargetGroupPair:   []string{"one", "other"},
 		TestHeader:        "X-Canary=yes",
 		KeepOld:           time.Hour,
+		KeepFailed:        2 * time.Hour,
 		Topics:            []string{"releases"},
 		Settle:            90 * time.Second,
 		Lease:             10 * time.Second,
