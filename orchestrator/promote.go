@@ -58,6 +58,7 @@ func (e *Engine) Promote(ctx context.Context, service string) (*Release, error) 
 			return nil
 		}
 		record.Request = &Request{Action: actionPromote, Reason: "promoted from " + h.process, Step: paused}
+		record.Request.Actor = h.actor(ctx)
 		return h.Store.Save(ctx, record)
 	})
 	if err != nil {
