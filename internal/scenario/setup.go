@@ -234,7 +234,7 @@ func (v *addGroup) act(s *stage) error {
 			Name:      "finish-work",
 			Timeout:   v.TerminationHook,
 			Continues: v.HooksContinue,
-			Target:    "arn:aws:sqs:" + sim.Region + ":" + sim.Account + ":hooks",
+			Target:    "arn:aws:sqs:" + s.world.Region + ":" + sim.Account + ":hooks",
 			Role:      "arn:aws:iam::" + sim.Account + ":role/hooks",
 			Metadata:  "token=" + sim.ConsoleSecret,
 		})
@@ -255,7 +255,7 @@ func (v *addGroup) act(s *stage) error {
 	s.world.AddGroup(g, v.Set, targetGroups...)
 	for _, topic := range v.Notify {
 		g.Notify(
-			"arn:aws:sns:"+sim.Region+":"+sim.Account+":"+topic,
+			"arn:aws:sns:"+s.world.Region+":"+sim.Account+":"+topic,
 			"autoscaling:EC2_INSTANCE_LAUNCH",
 			"autoscaling:EC2_INSTANCE_LAUNCH_ERROR",
 		)

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -47,6 +48,8 @@ type Options struct {
 
 	// onNeedsNoted is set during the play that finds the policy.
 	onNeedsNoted func()
+	// region is set for an account that is only built.
+	region string
 }
 
 // Result is what came of a scenario.
@@ -108,7 +111,7 @@ type stage struct {
 
 func newStage(ctx context.Context, scenario *Scenario, start time.Time, options Options) *stage {
 	defaults, _ := parseLine("aws") // a constant that parses
-	world := sim.New(start, defaults.(*setTiming).Timing, options.Seed)
+	world := sim.NewIn(cmp.Or(options.region, sim.Region), start, defaults.(*setTiming).Timing, options.Seed)
 	world.Unverified = options.Unverified
 	s := &stage{
 		Options:   options,
@@ -121,18 +124,6 @@ func newStage(ctx context.Context, scenario *Scenario, start time.Time, options 
 	s.checker = newChecker(world, s.report, func() string { return s.latest.name })
 	s.checker.metrics = func() []metric.Definition { return s.metrics }
 	return s
-}
-
-// Build returns the account that a scenario of set-up lines describes.
-func (scenario *Scenario) Build(start time.Time) (*sim.World, error) {
-	s := newStage(context.Background(), scenario, start,
-		Options{Seed: uint64(start.UnixNano()), Unverified: sim.Unverified{ListedWhileDetaching: true}})
-	for _, l := range scenario.lines {
-		if err := l.verb.act(s); err != nil {
-			return nil, fmt.Errorf("%s:%d: %w", scenario.Name, l.number, err)
-		}
-	}
-	return s.world, nil
 }
 
 // Play runs the scenario in virtual time.

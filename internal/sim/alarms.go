@@ -84,7 +84,7 @@ func (w *World) AddAlarm(name string, g *Group, options AlarmOptions) {
 		actions = append(actions, g.policyARN(options.Policy))
 	}
 	if options.Notify {
-		actions = append(actions, arnOf("sns", "on-call"))
+		actions = append(actions, w.arnOf("sns", "on-call"))
 	}
 	fields := alarmOn(name, "AutoScalingGroupName", g.Name, actions...)
 	if options.Queue {
@@ -145,9 +145,9 @@ var alarmActions = map[string]func(*World, cbor.Map) (cbor.Map, *fault){
 
 	"PutMetricAlarm": func(w *World, in cbor.Map) (cbor.Map, *fault) {
 		name := textIn(in["AlarmName"])
-		failed := w.authorize("cloudwatch:PutMetricAlarm", arnOf("cloudwatch", "alarm:"+name), nil)
+		failed := w.authorize("cloudwatch:PutMetricAlarm", w.arnOf("cloudwatch", "alarm:"+name), nil)
 		if in["Tags"] != nil {
-			failed = cmp.Or(failed, w.authorize("cloudwatch:TagResource", arnOf("cloudwatch", "alarm:"+name), nil))
+			failed = cmp.Or(failed, w.authorize("cloudwatch:TagResource", w.arnOf("cloudwatch", "alarm:"+name), nil))
 		}
 		switch {
 		case failed != nil:
@@ -171,7 +171,7 @@ var alarmActions = map[string]func(*World, cbor.Map) (cbor.Map, *fault){
 
 	"DeleteAlarms": func(w *World, in cbor.Map) (cbor.Map, *fault) {
 		for _, name := range textsIn(in["AlarmNames"]) {
-			if failed := w.authorize("cloudwatch:DeleteAlarms", arnOf("cloudwatch", "alarm:"+name),
+			if failed := w.authorize("cloudwatch:DeleteAlarms", w.arnOf("cloudwatch", "alarm:"+name),
 				nil); failed != nil {
 				return nil, failed
 			}

@@ -108,7 +108,7 @@ func (w *World) describeBalancerOf(tg *TargetGroup) *node {
 
 func (w *World) subnetsOfBalancer(tg *TargetGroup) []*Subnet {
 	return slices.DeleteFunc(slices.Clone(w.Subnets), func(s *Subnet) bool {
-		return !slices.Contains(tg.zones(), s.Zone)
+		return !slices.Contains(w.zonesOf(tg), s.Zone)
 	})
 }
 

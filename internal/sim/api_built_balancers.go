@@ -56,7 +56,7 @@ func (w *World) describeBuiltBalancer(b *builtBalancer) *node {
 // createBalancer is idempotent for the same name.
 func createBalancer(w *World, in *node) ([]*node, *fault) {
 	b := &builtBalancer{
-		balancer: &balancer{name: in.str("Name"), kind: "application", minutes: map[int64]*minute{}},
+		balancer: &balancer{region: w.Region, name: in.str("Name"), kind: "application", minutes: map[int64]*minute{}},
 		subnets:  in.strs("Subnets"), securityGroups: in.strs("SecurityGroups"),
 		public: in.str("Scheme") != "internal", active: w.now.Add(balancerProvisioning),
 	}

@@ -7,7 +7,7 @@ var classicActions = map[string]queryAction{
 		return branch("LoadBalancerDescriptions", member(
 			leaf("LoadBalancerName", tg.Name),
 			leaf("VPCId", vpc),
-			list("AvailabilityZones", tg.zones(), textMember),
+			list("AvailabilityZones", w.zonesOf(tg), textMember),
 			branch("SecurityGroups", textMember(balancerSecurityGroup)),
 			list("Subnets", w.subnetsOfBalancer(tg), func(s *Subnet) *node { return textMember(s.ID) }),
 			branch("HealthCheck", leaf("Target", "HTTP:80/ping"), leaf("Interval", int(tg.Interval.Seconds())),

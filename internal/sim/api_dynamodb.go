@@ -112,7 +112,7 @@ func (w *World) serveDynamoDB(action string, body []byte) (int, []byte) {
 		failed = refuse("SerializationException", "%v", err)
 	}
 	if failed == nil {
-		failed = w.authorizeWith("dynamodb:"+action, arnOf("dynamodb", "table/"+in.TableName),
+		failed = w.authorizeWith("dynamodb:"+action, w.arnOf("dynamodb", "table/"+in.TableName),
 			conditionKeys{"dynamodb:LeadingKeys": w.leadingKeys(&in)})
 	}
 	if failed == nil {

@@ -78,7 +78,7 @@ var inventoryActions = map[string]queryAction{
 		for _, name := range in.strs("Filter", "1", "Value") {
 			for _, letter := range w.Types[name].Zones {
 				offerings.children = append(offerings.children,
-					member(leaf("instanceType", name), leaf("location", Region+string(letter))))
+					member(leaf("instanceType", name), leaf("location", w.Region+string(letter))))
 			}
 		}
 		return []*node{offerings}, nil

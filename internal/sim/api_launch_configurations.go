@@ -36,7 +36,7 @@ func createLaunchConfiguration(w *World, in *node) ([]*node, *fault) {
 	described := member(in.without("Action", "Version")...)
 	described.put(leaf("CreatedTime", w.now))
 	described.put(leaf("LaunchConfigurationARN",
-		arnOf("autoscaling", "launchConfiguration:"+w.newID("")+":launchConfigurationName/"+name)))
+		w.arnOf("autoscaling", "launchConfiguration:"+w.newID("")+":launchConfigurationName/"+name)))
 	w.launchConfigurations = append(w.launchConfigurations,
 		&Template{Name: name, Default: 1, versions: []*version{{data: data}}, configuration: described})
 	return nil, nil

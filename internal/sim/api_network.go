@@ -169,7 +169,7 @@ func createVPC(w *World, in *node) ([]*node, *fault) {
 func createSubnet(w *World, parent *networkPart, in *node) ([]*node, *fault) {
 	addresses, failed := addressRange(in)
 	whole, _ := addressRange(parent.request) // checked when the VPC was made
-	letter, inRegion := strings.CutPrefix(in.str("AvailabilityZone"), Region)
+	letter, inRegion := strings.CutPrefix(in.str("AvailabilityZone"), w.Region)
 	switch {
 	case failed != nil:
 		return nil, failed
@@ -187,7 +187,7 @@ func createSubnet(w *World, parent *networkPart, in *node) ([]*node, *fault) {
 	const reserved = 5
 	made := w.addPart(kindSubnet, parent.id, in)
 	w.Subnets = append(w.Subnets, &Subnet{
-		ID: made.id, Zone: Region + letter, Range: addresses.String(), Addresses: 1<<(32-addresses.Bits()) - reserved,
+		ID: made.id, Zone: w.Region + letter, Range: addresses.String(), Addresses: 1<<(32-addresses.Bits()) - reserved,
 	})
 	return []*node{w.describePart("subnet", made)}, nil
 }

@@ -12,8 +12,8 @@ type parameter struct{ Name, Type, Value string }
 
 // readParameter returns nil for one that does not exist. The id is a name or an ARN.
 func (w *World) readParameter(action, id string, decrypt bool) (*parameter, *fault) {
-	name := strings.TrimPrefix(id, arnOf("ssm", "parameter"))
-	failed := w.authorize("ssm:"+action, arnOf("ssm", "parameter/"+strings.TrimPrefix(name, "/")), nil)
+	name := strings.TrimPrefix(id, w.arnOf("ssm", "parameter"))
+	failed := w.authorize("ssm:"+action, w.arnOf("ssm", "parameter/"+strings.TrimPrefix(name, "/")), nil)
 	if value, found := w.Parameters[name]; found {
 		return &parameter{name, "String", value}, failed
 	}

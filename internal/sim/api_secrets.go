@@ -54,11 +54,11 @@ func (w *World) serveSecrets(action string, body []byte) (int, []byte) {
 }
 
 func (w *World) getSecretValue(id string) ([]byte, *fault) {
-	name, isARN := strings.CutPrefix(id, arnOf("secretsmanager", "secret:"))
+	name, isARN := strings.CutPrefix(id, w.arnOf("secretsmanager", "secret:"))
 	if isARN {
 		name = strings.TrimSuffix(name, secretSuffix)
 	}
-	arn := arnOf("secretsmanager", "secret:"+name+secretSuffix)
+	arn := w.arnOf("secretsmanager", "secret:"+name+secretSuffix)
 	failed := cmp.Or(
 		w.interfere("secretsmanager", "ThrottlingException", "GetSecretValue", nil),
 		w.authorize("secretsmanager:GetSecretValue", arn, nil),

@@ -29,7 +29,7 @@ func publish(w *World, in *node) ([]*node, *fault) {
 			}
 		}
 	case encryptedTopic:
-		key, context := arnOf("kms", "key/topics"), map[string]string{"kms:EncryptionContext:aws:sns:topicArn": topic}
+		key, context := w.arnOf("kms", "key/topics"), map[string]string{"kms:EncryptionContext:aws:sns:topicArn": topic}
 		if failed := cmp.Or(w.authorize("kms:GenerateDataKey", key, context),
 			w.authorize("kms:Decrypt", key, context)); failed != nil {
 			return nil, refuse("KMSAccessDenied", "%s", failed.message)

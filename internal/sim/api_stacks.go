@@ -12,7 +12,7 @@ type Stack struct {
 // Stack returns the one of that name, and adds it if need be.
 func (w *World) Stack(name string) *Stack {
 	if w.Stacks[name] == nil {
-		id := arnOf("cloudformation", "stack/"+name+"/"+w.newID(""))
+		id := w.arnOf("cloudformation", "stack/"+name+"/"+w.newID(""))
 		w.Stacks[name] = &Stack{Name: name, ID: id, Status: "CREATE_COMPLETE"}
 	}
 	return w.Stacks[name]

@@ -10,6 +10,9 @@ import (
 // StateMachine is the ARN of the only one. Whoever observes ExecutionStarted plays its part.
 const StateMachine = "arn:aws:states:" + Region + ":" + Account + ":stateMachine:cutover"
 
+// StateMachine is that ARN in this region.
+func (w *World) StateMachine() string { return w.arnOf("states", "stateMachine:cutover") }
+
 var executionName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,80}$`)
 
 func (w *World) serveStates(action string, body []byte) (int, []byte) {
@@ -23,7 +26,7 @@ func (w *World) serveStates(action string, body []byte) (int, []byte) {
 	case failed != nil:
 	case action != "StartExecution":
 		failed = unknownCall("UnknownOperationException", action)
-	case in.StateMachineArn != StateMachine:
+	case in.StateMachineArn != w.StateMachine():
 		failed = refuse("StateMachineDoesNotExist", "State Machine Does Not Exist: '%s'", in.StateMachineArn)
 	case !executionName.MatchString(in.Name):
 		failed = refuse("InvalidName", "Invalid Name: '%s'", in.Name)

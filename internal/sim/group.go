@@ -112,7 +112,7 @@ func (w *World) AddGroup(g *Group, settings map[string]string, targetGroups ...*
 
 func (w *World) insertGroup(g *Group, settings *node, targetGroups []*TargetGroup) {
 	g.Created = w.now
-	g.ARN = fmt.Sprintf("arn:aws:autoscaling:%s:%s:autoScalingGroup:%s:autoScalingGroupName/%s", Region, Account,
+	g.ARN = fmt.Sprintf("arn:aws:autoscaling:%s:%s:autoScalingGroup:%s:autoScalingGroupName/%s", w.Region, Account,
 		w.newID(""), g.Name)
 	g.settings = branch(
 		"",

@@ -7,8 +7,10 @@ import (
 
 // This file says which permissions each call needs, on which resource, and with which condition keys.
 
-func arnOf(service, resource string) string {
-	return "arn:aws:" + service + ":" + Region + ":" + Account + ":" + resource
+func (w *World) arnOf(service, resource string) string { return arnIn(w.Region, service, resource) }
+
+func arnIn(region, service, resource string) string {
+	return "arn:aws:" + service + ":" + region + ":" + Account + ":" + resource
 }
 
 func roleARN(name string) string { return "arn:aws:iam::" + Account + ":role/" + name }
@@ -31,7 +33,7 @@ func (w *World) authorizeImage(image string) *fault {
 		return nil
 	}
 	name, _, _ := strings.Cut(strings.TrimPrefix(reference, "/"), ":") // a version or label may follow
-	resource := arnOf("ssm", "parameter/"+name)
+	resource := w.arnOf("ssm", "parameter/"+name)
 	switch {
 	case name == "arn":
 		fields := strings.Split(reference, ":")
@@ -53,7 +55,7 @@ func (w *World) authorizeLaunch(data *node) *fault {
 
 // authorizeQuery also asks for the permissions that a call needs beside its own.
 func (w *World) authorizeQuery(service, name string, in *node) *fault {
-	action, resource, keys := service+":"+name, "*", conditionKeys{"aws:RequestedRegion": {Region}}
+	action, resource, keys := service+":"+name, "*", conditionKeys{"aws:RequestedRegion": {w.Region}}
 	var also *fault
 	switch {
 	case name == "AssumeRole":
@@ -63,7 +65,7 @@ func (w *World) authorizeQuery(service, name string, in *node) *fault {
 	case service == "sns":
 		resource = in.str("TopicArn")
 	case name == "GetConsoleOutput":
-		resource = arnOf("ec2", "instance/"+in.str("InstanceId"))
+		resource = w.arnOf("ec2", "instance/"+in.str("InstanceId"))
 		if instance := w.consoles[in.str("InstanceId")]; instance != nil {
 			keys.set("ec2:ResourceTag/aws:autoscaling:groupName", instance.Group.Name)
 			if tag := instance.Group.Tags["cutover:service"]; tag.Propagate {
@@ -83,7 +85,7 @@ func (w *World) authorizeQuery(service, name string, in *node) *fault {
 	case service == "elasticloadbalancing":
 		return w.authorizeBalancing(name, in, keys)
 	case name == "CreateLaunchTemplate":
-		resource = arnOf("ec2", "launch-template/*")
+		resource = w.arnOf("ec2", "launch-template/*")
 		keys.setRequestTags(in.get("TagSpecification", "1", "Tag"))
 		also = w.authorize("ec2:CreateTags", resource, map[string]string{"ec2:CreateAction": name})
 	case name == "DeleteLaunchTemplate":
@@ -91,7 +93,7 @@ func (w *World) authorizeQuery(service, name string, in *node) *fault {
 		if t == nil {
 			return nil // EC2 finds that out first
 		}
-		resource = arnOf("ec2", "launch-template/"+t.ID)
+		resource = w.arnOf("ec2", "launch-template/"+t.ID)
 		keys.setResourceTags("ec2", t.Tags)
 	}
 	return cmp.Or(w.authorizeWith(action, resource, keys), also)
@@ -120,7 +122,7 @@ func (w *World) authorizeScaling(name string, in *node, keys conditionKeys) *fau
 		}
 		group = owner.Name
 	}
-	resource := arnOf(service, "autoScalingGroup:id:autoScalingGroupName/"+group)
+	resource := w.arnOf(service, "autoScalingGroup:id:autoScalingGroupName/"+group)
 	// A group that is gone has no tags, so a policy that asks for one denies the call.
 	if g := w.Group(group); g != nil {
 		for key, tag := range g.Tags {
@@ -149,11 +151,11 @@ func (w *World) authorizeBalancing(name string, in *node, keys conditionKeys) *f
 	const service = "elasticloadbalancing"
 	action := service + ":" + name
 	resource := cmp.Or(in.str("TargetGroupArn"), in.str("RuleArn"), in.str("ListenerArn"),
-		arnOf(service, "loadbalancer/"+in.str("LoadBalancerName")))
+		w.arnOf(service, "loadbalancer/"+in.str("LoadBalancerName")))
 	created := ""
 	switch name {
 	case "CreateTargetGroup":
-		resource = arnOf(service, "targetgroup/"+in.str("Name")+"/*")
+		resource = w.arnOf(service, "targetgroup/"+in.str("Name")+"/*")
 		created = resource
 	case "CreateRule":
 		created = strings.Replace(resource, ":listener/", ":listener-rule/", 1) + "/*"

@@ -9,6 +9,7 @@ import (
 
 // Inventory is what launches draw on.
 type Inventory struct {
+	Region  string
 	Quotas  Quotas
 	Subnets []*Subnet
 	Types   map[string]InstanceType
@@ -53,8 +54,9 @@ var usualTypes = map[string]InstanceType{
 	"m7i.large": {2, "x86_64", "abcd"}, "m7i.xlarge": {4, "x86_64", "abcd"}, "c7i.large": {2, "x86_64", "a"},
 }
 
-func newInventory() Inventory {
-	inventory := Inventory{Quotas: Quotas{Groups: 500, VCPUs: 10000, SpotVCPUs: 10000}, Types: maps.Clone(usualTypes)}
+func newInventory(region string) Inventory {
+	quotas := Quotas{Groups: 500, VCPUs: 10000, SpotVCPUs: 10000}
+	inventory := Inventory{Region: region, Quotas: quotas, Types: maps.Clone(usualTypes)}
 	for _, letter := range []string{"a", "b", "c", "d"} {
 		inventory.SetSubnet("subnet-0000000"+letter, letter)
 	}
@@ -68,7 +70,7 @@ func (i *Inventory) SetSubnet(id, letter string) {
 		subnet = &Subnet{ID: id, Range: fmt.Sprintf("10.%d.0.0/16", len(i.Subnets)%256), Addresses: 60000}
 		i.Subnets = append(i.Subnets, subnet)
 	}
-	subnet.Zone = Region + letter
+	subnet.Zone = i.Region + letter
 }
 
 // Subnet returns the one with that id, or nil.

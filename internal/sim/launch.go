@@ -48,7 +48,7 @@ func (w *World) placeByAttributes(g *Group, wanted *node, at place) place {
 	image := w.Images[w.LaunchesImage(g)]
 	for _, name := range slices.Sorted(maps.Keys(w.Types)) {
 		kind := w.Types[name]
-		offered := strings.Contains(kind.Zones, strings.TrimPrefix(at.subnet.Zone, Region))
+		offered := strings.Contains(kind.Zones, strings.TrimPrefix(at.subnet.Zone, w.Region))
 		if offered && kind.VCPUs >= wanted.get("VCpuCount").number("Min", 0) &&
 			(image == nil || image.Architecture == kind.Architecture) {
 			if at.instanceType = name; g.settings.str("DesiredCapacityType") == "vcpu" {
@@ -179,7 +179,7 @@ func (w *World) obstacle(g *Group, image *Image, at place) string {
 			"You have requested more vCPU capacity than your current vCPU limit of %d allows for the instance bucket that the specified instance type belongs to.",
 			limit,
 		)
-	case !strings.Contains(kind.Zones, strings.TrimPrefix(zone, Region)):
+	case !strings.Contains(kind.Zones, strings.TrimPrefix(zone, w.Region)):
 		return fmt.Sprintf(
 			"Your requested instance type (%s) is not supported in your requested Availability Zone (%s).",
 			at.instanceType, zone)

@@ -133,7 +133,7 @@ func (w *World) event(kind string, instance *Instance, detail map[string]string)
 		"source":      "aws.autoscaling",
 		"detail-type": kind,
 		"account":     Account,
-		"region":      Region,
+		"region":      w.Region,
 		"time":        w.now,
 		"resources":   []string{instance.Group.ARN},
 		"detail":      detail,

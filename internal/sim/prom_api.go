@@ -48,7 +48,7 @@ func (w *World) servePrometheus(r *http.Request, body []byte, header http.Header
 	}
 	workspace, isRange := path[1], path[2] != ""
 	if workspace != "" {
-		arn := fmt.Sprintf("arn:aws:aps:%s:%s:workspace/%s", Region, Account, workspace)
+		arn := fmt.Sprintf("arn:aws:aps:%s:%s:workspace/%s", w.Region, Account, workspace)
 		if denied := w.authorize("aps:QueryMetrics", arn, nil); denied != nil {
 			return http.StatusForbidden, []byte(denied.message)
 		}

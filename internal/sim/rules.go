@@ -8,12 +8,12 @@ import (
 )
 
 type balancer struct {
-	name, kind string
-	minutes    map[int64]*minute
+	region, name, kind string
+	minutes            map[int64]*minute
 }
 
 func (b *balancer) arn(resource string, ids ...string) string {
-	return arnOf("elasticloadbalancing",
+	return arnIn(b.region, "elasticloadbalancing",
 		strings.Join(append([]string{resource, b.kind[:3], b.name, "0123456789abcdef"}, ids...), "/"))
 }
 
@@ -72,7 +72,7 @@ func (w *World) AddRule(on *TargetGroup, options RuleOptions, weights []Weight) 
 	rule.before = map[string][]*node{
 		"oidc": {member(branch("AuthenticateOidcConfig", leaf("AuthorizationEndpoint", "https://id.example/a"), leaf("ClientId", "web"), leaf("Issuer", "https://id.example"),
 			leaf("TokenEndpoint", "https://id.example/t"), leaf("UserInfoEndpoint", "https://id.example/u")), leaf("Order", 1), leaf("Type", "authenticate-oidc"))},
-		"cognito": {member(branch("AuthenticateCognitoConfig", leaf("UserPoolArn", arnOf("cognito-idp", "userpool/web")), leaf("UserPoolClientId", "web"), leaf("UserPoolDomain", "web")),
+		"cognito": {member(branch("AuthenticateCognitoConfig", leaf("UserPoolArn", w.arnOf("cognito-idp", "userpool/web")), leaf("UserPoolClientId", "web"), leaf("UserPoolDomain", "web")),
 			leaf("Order", 1), leaf("Type", "authenticate-cognito"))},
 	}[options.Auth]
 }

@@ -77,7 +77,7 @@ type target struct {
 
 // AddTargetGroup adds a copy of tg.
 func (w *World) AddTargetGroup(tg TargetGroup) *TargetGroup {
-	tg.ARN = fmt.Sprintf("arn:aws:elasticloadbalancing:%s:%s:targetgroup/%s/%s", Region, Account, tg.Name,
+	tg.ARN = fmt.Sprintf("arn:aws:elasticloadbalancing:%s:%s:targetgroup/%s/%s", w.Region, Account, tg.Name,
 		w.newID("")[1:])
 	tg.resolved, tg.minutes = map[string]time.Time{}, map[int64]*minute{}
 	tg.byInstance = map[*Instance]*target{}
@@ -85,7 +85,7 @@ func (w *World) AddTargetGroup(tg TargetGroup) *TargetGroup {
 	if host := w.TargetGroup(tg.Balancer); host != nil {
 		tg.balancer = host.balancer
 	} else if !tg.NoListener {
-		tg.balancer = &balancer{name: tg.Name, kind: tg.Kind, minutes: map[int64]*minute{}}
+		tg.balancer = &balancer{region: w.Region, name: tg.Name, kind: tg.Kind, minutes: map[int64]*minute{}}
 		if !tg.NoRule {
 			w.AddRule(&tg, RuleOptions{Port: 80, Rate: tg.Rate}, []Weight{{&tg, 1}})
 		}
@@ -142,7 +142,7 @@ func (w *World) updateUse(tg *TargetGroup, t *target) bool {
 		t.state, t.reason, t.streak = unused, "Target.InvalidState", 0
 		return false
 	}
-	inUse := w.named(tg) && slices.Contains(tg.zones(), t.instance.subnet.Zone)
+	inUse := w.named(tg) && slices.Contains(w.zonesOf(tg), t.instance.subnet.Zone)
 	if !inUse {
 		t.state, t.reason, t.streak = unused, "Target.NotInUse", 0
 	} else if t.state == unused {
@@ -231,10 +231,10 @@ func (tg *TargetGroup) inState(states ...string) []*Instance {
 // HealthyInstances returns the instances whose targets are healthy.
 func (tg *TargetGroup) HealthyInstances() []*Instance { return tg.inState(healthy) }
 
-func (tg *TargetGroup) zones() []string {
+func (w *World) zonesOf(tg *TargetGroup) []string {
 	var zones []string
 	for _, letter := range tg.Zones {
-		zones = append(zones, Region+string(letter))
+		zones = append(zones, w.Region+string(letter))
 	}
 	return zones
 }
@@ -248,5 +248,5 @@ func (w *World) resolve(tg *TargetGroup) []string {
 	for _, instance := range tg.inState(healthy) {
 		tg.resolved[instance.subnet.Zone] = w.now.Add(time.Minute)
 	}
-	return slices.DeleteFunc(tg.zones(), func(zone string) bool { return !w.now.Before(tg.resolved[zone]) })
+	return slices.DeleteFunc(w.zonesOf(tg), func(zone string) bool { return !w.now.Before(tg.resolved[zone]) })
 }

@@ -15,7 +15,7 @@ import (
 	"time"
 )
 
-// The one account and region that exist.
+// The one account that exists, and the region of a World that is given none.
 const (
 	Account = "111122223333"
 	Region  = "us-east-1"
@@ -96,6 +96,11 @@ type World struct {
 
 // New returns an empty account at the given time.
 func New(start time.Time, timing Timing, seed uint64) *World {
+	return NewIn(Region, start, timing, seed)
+}
+
+// NewIn is New for another region. Each region is a World of its own.
+func NewIn(region string, start time.Time, timing Timing, seed uint64) *World {
 	w := &World{
 		Timing:     timing,
 		now:        start,
@@ -103,7 +108,7 @@ func New(start time.Time, timing Timing, seed uint64) *World {
 		traffic:    rand.New(rand.NewPCG(seed, 1)),
 		Images:     map[string]*Image{},
 		Parameters: map[string]string{},
-		Inventory:  newInventory(),
+		Inventory:  newInventory(region),
 		Stacks:     map[string]*Stack{},
 		Allowed:    map[string]bool{},
 		consoles:   map[string]*Instance{},
