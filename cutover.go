@@ -31,6 +31,7 @@ type (
 	//     [orchestrator.Engine.Abort] and [orchestrator.Engine.Promote].
 	//   - Afterwards: [orchestrator.Engine.Rollback], [orchestrator.Engine.Sweep]
 	//     and [orchestrator.Engine.Destroy].
+	//   - For a freeze: [orchestrator.Engine.Lock] and [orchestrator.Engine.Unlock].
 	//   - To read: [orchestrator.Engine.Status], [orchestrator.Engine.Follow],
 	//     [orchestrator.Engine.History] and [orchestrator.Engine.Services].
 	//   - For a loop of your own: [orchestrator.Engine.Advance].
@@ -49,6 +50,10 @@ type (
 	Amount = orchestrator.Amount
 	// Actor says who asks for a change, and why.
 	Actor = orchestrator.Actor
+	// LockOptions says until when a service is locked.
+	LockOptions = orchestrator.LockOptions
+	// LockedError is the ErrRefused of a locked service.
+	LockedError = orchestrator.LockedError
 	// Gate is a condition of the program's own: see Options.Gates.
 	Gate = orchestrator.Gate
 	// Bake is what a Gate is asked about.

@@ -69,7 +69,7 @@ func (h *holder) plan(ctx context.Context, record *Record, spec Spec) (*Draft, e
 		return nil, err
 	}
 	draft, err := h.Playbook.Plan(ctx, record, spec, h.Clock)
-	if err != nil {
+	if err := h.underLock(record, draft, err); err != nil {
 		return nil, err
 	}
 	return draft, h.checkClaims(ctx, record, draft)

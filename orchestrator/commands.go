@@ -22,6 +22,7 @@ func (h *holder) planAndRun(
 	plan func() (*Draft, error),
 ) (*Release, error) {
 	var agreed *Plan
+	asRead := record.apartFromLocks()
 	for {
 		draft, err := read(ctx, h, plan)
 		if err != nil {
@@ -55,7 +56,7 @@ func (h *holder) planAndRun(
 				continue
 			}
 		}
-		release, err := h.begin(ctx, record, *spec, draft)
+		release, err := h.begin(ctx, record, asRead, *spec, draft)
 		if err != nil || release.moving() {
 			return release, err
 		}
@@ -109,5 +110,7 @@ func finished(release *Release) Event {
 		Advice:   release.Advice,
 		Evidence: release.Evidence,
 		Message:  summary(release),
+		Actor:    release.Actor,
+		Decision: release.abort(),
 	}
 }

@@ -66,3 +66,11 @@ func (r *Run) noteDecision(action Action, request *Request) Decision {
 	r.Release.Decisions = WithDecision(r.Release.Decisions, decision)
 	return decision
 }
+
+// abort is the decision that turned the release back, or nil.
+func (r *Release) abort() *Decision {
+	if last := len(r.Decisions) - 1; r.Aborted && last >= 0 && r.Decisions[last].Action == ActionAborted {
+		return new(r.Decisions[last])
+	}
+	return nil
+}

@@ -26,6 +26,9 @@ func (e *Engine) Deploy(ctx context.Context, spec Spec) (*Release, error) {
 	}
 	record, err := h.load(ctx)
 	if err == nil {
+		err = h.checkLockBeside(ctx, record, spec)
+	}
+	if err == nil {
 		err = h.checkNotDetached(ctx, record, spec)
 	}
 	if err == nil {

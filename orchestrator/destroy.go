@@ -22,7 +22,7 @@ func (e *Engine) Destroy(ctx context.Context, service string) (*Release, error) 
 	}
 	return h.planAndRun(ctx, record, &spec, question, func() (*Draft, error) {
 		draft, err := h.Playbook.PlanDestroy(ctx, record, h.Clock)
-		if err != nil {
+		if err := h.underLock(record, draft, err); err != nil {
 			return nil, err
 		}
 		return draft, h.checkClaims(ctx, record, draft)

@@ -106,8 +106,8 @@ func (h *holder) requestAbort(ctx context.Context, record *Record, reason string
 	return h.Store.Save(ctx, record)
 }
 
-// begin stores a new release on top of the record that it was planned from.
-func (h *holder) begin(ctx context.Context, record *Record, spec Spec, draft *Draft) (*Release, error) {
+// begin stores a new release on top of the record that it was planned from, which was asRead apart from its locks.
+func (h *holder) begin(ctx context.Context, record *Record, asRead []byte, spec Spec, draft *Draft) (*Release, error) {
 	release := &Release{
 		Number: draft.Number, ID: fmt.Sprintf("v%03d-%s", draft.Number, token()),
 		Proposal: h.proposal, Spec: spec, Plan: draft.Plan, Work: draft.Work, State: StateRunning, StartedBy: h.process,
@@ -118,9 +118,15 @@ func (h *holder) begin(ctx context.Context, record *Record, spec Spec, draft *Dr
 	} else {
 		release.Actor = h.actor(ctx)
 	}
+	if h.Approval != nil && draft.Plan.Kind == KindDeploy {
+		release.Decisions = []Decision{*h.Approval}
+	}
 	if previous.Unfinished() {
 		previous.State, previous.Ended, previous.Advice = StateAbandoned, h.Clock.Now(), nil
 		release.TakenOver = h.Clock.Now()
+	}
+	if err := h.checkLock(record, draft.Plan); err != nil {
+		return nil, err
 	}
 	record.Release, record.Live, record.Request = release, draft.Live, nil
 	record.Format = record.FormatNeeded()
@@ -131,6 +137,7 @@ func (h *holder) begin(ctx context.Context, record *Record, spec Spec, draft *Dr
 			}
 		}
 		release.Started = h.Clock.Now()
+		record.passLockLogOn()
 		h.renew(record)
 		err := h.Store.Save(ctx, record)
 		if !errors.Is(err, ErrConflict) {
@@ -140,6 +147,12 @@ func (h *holder) begin(ctx context.Context, record *Record, spec Spec, draft *Dr
 		stored, err := h.Store.Load(ctx, h.service)
 		if landed := err == nil && stored.Release != nil && stored.Release.ID == release.ID; landed || err != nil {
 			return err
+		}
+		if err := h.checkLock(stored, draft.Plan); err != nil {
+			return err
+		}
+		if record.catchUpWithLocks(stored, asRead) {
+			return ErrConflict // to try again
 		}
 		return judge(ErrBusy,
 			"another process changed %s while this one was planning: see `cutover status %s`, then run this again",
@@ -152,7 +165,7 @@ func (h *holder) begin(ctx context.Context, record *Record, spec Spec, draft *Dr
 		return nil, err
 	}
 	h.number = release.Number
-	started := Event{Type: EventStarted, Plan: &release.Plan, Message: "began " + release.label()}
+	started := Event{Type: EventStarted, Plan: &release.Plan, Actor: release.Actor, Message: "began " + release.label()}
 	h.emit(started)
 	h.notify(ctx, release, started)
 	h.emit(Event{Type: EventStep, Step: release.StepName(), Message: release.Plan.Steps[0].Intent})

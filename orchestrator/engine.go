@@ -47,6 +47,10 @@ type Config struct {
 	Actor Actor
 	// Identify finds the ARN of an Actor that has none. If it fails, the command goes on without.
 	Identify func(context.Context) (arn string, err error)
+	// Approval, if set, is what let this Engine's deploy begin, such as the promotion of a fleet's run.
+	Approval *Decision
+	// PlanWhileLocked has Plan answer as if the service were not locked. No release begins for that.
+	PlanWhileLocked bool
 	// AbortedBy says who is behind AbortReason. It may be nil, or return nil.
 	AbortedBy func() *Actor
 

@@ -14,7 +14,7 @@ type EventType string
 // The types of event, with the fields that each adds.
 const (
 	EventPlan        EventType = "plan"         // Plan
-	EventStarted     EventType = "started"      // Plan
+	EventStarted     EventType = "started"      // Plan, Actor
 	EventResumed     EventType = "resumed"      // Plan, Step
 	EventStep        EventType = "step"         // Step
 	EventUndo        EventType = "undo"         // Step
@@ -31,7 +31,10 @@ const (
 	EventRollingBack EventType = "rolling_back" // the message is the cause
 	EventDetached    EventType = "detached"     // the Lambda goes on with the release
 	EventStuck       EventType = "stuck"        // Advice
-	EventFinished    EventType = "finished"     // State, Advice, Evidence
+	EventFinished    EventType = "finished"     // State, Advice, Evidence, Actor; Decision if it was aborted
+	EventApproved    EventType = "approved"     // Decision
+	EventLocked      EventType = "locked"       // Decision
+	EventUnlocked    EventType = "unlocked"     // Decision
 )
 
 // Event is one change in a release. Message is always set, and is for people.
@@ -51,6 +54,9 @@ type Event struct {
 	Plan     *Plan          `json:"plan,omitempty"`
 	Advice   []Advice       `json:"advice,omitempty"`
 	Evidence *Evidence      `json:"evidence,omitempty"`
+	// Actor is who began the release.
+	Actor    *Actor    `json:"actor,omitempty"`
+	Decision *Decision `json:"decision,omitempty"`
 }
 
 // Snapshot is one observation of a service's groups. It is never stored.

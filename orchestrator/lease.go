@@ -17,6 +17,8 @@ type Lease struct {
 	// Stack says that the owner is the Lambda, and Yielded that it has given way to a command.
 	Stack   bool `json:"stack,omitempty"`
 	Yielded bool `json:"yielded,omitempty"`
+	// Reads is the newest format that the owner reads. It is 0 for a build that reads only Format.
+	Reads int `json:"reads,omitempty"`
 }
 
 func (h *holder) lockedOut(record *Record) bool {
@@ -33,7 +35,9 @@ func (h *holder) renew(record *Record) {
 		Process: h.process,
 		Expires: h.Clock.Now().Add(record.Release.Spec.Lease),
 		Stack:   h.inLambda(),
+		Reads:   LatestFormat,
 	}
+	record.Lock = record.LockAt(h.Clock.Now())
 }
 
 func (h *holder) renewalDue(record *Record) bool {

@@ -2,8 +2,8 @@ package orchestrator
 
 import "context"
 
-// Receiver is notified of a release's started, share, paused, stuck and finished events.
-// It runs beside the release, and its error becomes a notice.
+// Receiver is notified of a release's started, share, paused, approved, stuck and finished
+// events, and of locked and unlocked. It runs beside the release, and its error becomes a notice.
 type Receiver func(context.Context, Event) error
 
 // isNews leaves out the routine deletion of a kept group, unless it goes wrong.

@@ -21,6 +21,8 @@ type Proposal struct {
 	// Table is for the program that saves it: an Engine does not know its store's name.
 	Table string `json:"table,omitempty"`
 	Title string `json:"title"`
+	// Message is that of the Actor who made the plan. Apply records it, unless its own Actor has one.
+	Message string `json:"message,omitempty"`
 	// Spec has the image and the template's version resolved.
 	Spec  Spec  `json:"spec"`
 	Plan  Plan  `json:"plan"`
@@ -40,6 +42,9 @@ func (e *Engine) Plan(ctx context.Context, spec Spec) (*Proposal, error) {
 	h := e.holder(spec.Service, token())
 	record, err := h.load(ctx)
 	if err == nil {
+		err = h.checkLockBeside(ctx, record, spec)
+	}
+	if err == nil {
 		err = h.checkPlannable(record)
 	}
 	if err != nil {
@@ -54,7 +59,7 @@ func (e *Engine) Plan(ctx context.Context, spec Spec) (*Proposal, error) {
 	return &Proposal{
 		Format: formatFor(spec, draft.Plan), ID: token(), Made: h.Clock.Now(), Title: planTitle(spec.Service, draft),
 		Spec: draft.Resolved, Plan: draft.Plan, Needs: draft.Needs, Basis: basisOf(record, draft),
-		BootLimit: draft.BootLimit,
+		BootLimit: draft.BootLimit, Message: h.Actor.Tidied().Message,
 	}, nil
 }
 
@@ -109,7 +114,7 @@ func (e *Engine) Apply(ctx context.Context, proposal *Proposal) (*Release, error
 		return nil, err
 	}
 	h := e.holder(spec.Service, token())
-	h.proposal = proposal.ID
+	h.proposal, h.Actor.Message = proposal.ID, cmp.Or(h.Actor.Tidied().Message, proposal.Message)
 	if err := h.checkHasGates(spec); err != nil {
 		return nil, err
 	}

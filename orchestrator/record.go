@@ -22,8 +22,11 @@ type Record struct {
 	Boots *BootLog `json:"boots,omitempty"`
 	// Release is the one under way, or else the latest.
 	Release *Release `json:"release,omitempty"`
-	// Request is the only field that a process without the lease may change.
+	// Request, Lock and LockLog are the only fields that a process without the lease may change.
 	Request *Request `json:"request,omitempty"`
+	// Lock may have expired: see LockAt.
+	Lock    *Lock    `json:"lock,omitempty"`
+	LockLog *LockLog `json:"lock_log,omitempty"`
 }
 
 // Live names the group that serves.

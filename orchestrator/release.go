@@ -85,6 +85,8 @@ type Release struct {
 	Actor *Actor `json:"actor,omitempty"`
 	// Decisions are its approvals and aborts, oldest first.
 	Decisions []Decision `json:"decisions,omitempty"`
+	// Locks are the service's locks and unlocks between the release before and this one. See Engine.Locks.
+	Locks []Decision `json:"locks,omitempty"`
 
 	StartedBy string    `json:"started_by"`
 	Started   time.Time `json:"started"`

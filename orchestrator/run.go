@@ -157,7 +157,7 @@ func (r *Run) save(ctx context.Context) error {
 	}
 	for _, event := range r.pending {
 		r.holder.emit(event)
-		if event.Type == EventShare || event.Type == EventPaused {
+		if event.Type == EventShare || event.Type == EventPaused || event.Type == EventApproved {
 			r.holder.notify(ctx, r.Release, event)
 		}
 	}

@@ -14,6 +14,8 @@ type Status struct {
 	// Holder names the process whose lease is in force, if there is one.
 	Holder string
 	Groups []GroupState
+	// Lock is nil unless one is in force.
+	Lock *Lock
 }
 
 // Status describes a service. It changes nothing.
@@ -27,10 +29,11 @@ func (e *Engine) Status(ctx context.Context, service string) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
-	if record.Release == nil && len(snapshot.Groups) == 0 {
+	if record.Release == nil && record.LockLog == nil && len(snapshot.Groups) == 0 {
 		return nil, noReleases(service)
 	}
 	status := &Status{Service: service, Release: record.Release, Groups: snapshot.Groups}
+	status.Lock = record.LockAt(h.Clock.Now())
 	if record.Release.moving() && h.lockedOut(record) {
 		status.Holder = record.Lease.Process
 	}

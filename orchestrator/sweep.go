@@ -65,6 +65,9 @@ func (e *Engine) SweepService(ctx context.Context, service string, cleanUp Clean
 func (h *holder) sweep(ctx context.Context, cleanUp CleanUp) error {
 	record, err := h.loadChecked(ctx)
 	if err == nil {
+		err = h.dropExpiredLock(ctx, record)
+	}
+	if err == nil {
 		err = h.reportIfStuck(ctx, record)
 	}
 	if err != nil {

@@ -38,7 +38,8 @@ func (r *Run) obey() {
 		if r.Release.Pause != nil && request.Step == r.Release.Step {
 			r.Release.Pause.Promoted = true
 			r.Notice(request.Reason)
-			r.noteDecision(ActionApproved, request)
+			decision := r.noteDecision(ActionApproved, request)
+			r.Announce(Event{Type: EventApproved, Decision: &decision, Message: r.Release.label() + " was approved"})
 		}
 	case request.Action != actionAbort:
 		r.Notice(fmt.Sprintf("ignored the request %q, which this build does not know", request.Action))

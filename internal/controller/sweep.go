@@ -55,6 +55,7 @@ func (f *Function) scheduledSweep(ctx context.Context) error {
 			Trust:        f.Trust,
 			InPlace:      f.InPlace,
 			Metrics:      true,
+			Locks:        true,
 		}
 		err = ignoring(beat.Write(ctx), orchestrator.ErrConflict)
 	}
@@ -76,7 +77,7 @@ func (f *Function) knownServices(ctx context.Context) ([]string, error) {
 	}
 	services = slices.DeleteFunc(services, func(service string) bool {
 		record, err := f.account.Store.Load(ctx, service)
-		return err == nil && record.Live == nil && !record.Release.Unfinished()
+		return err == nil && record.Live == nil && record.Lock == nil && !record.Release.Unfinished()
 	})
 	entry.Value = census{Taken: f.Clock.Now(), Services: services}
 	return services, ignoring(entry.Write(ctx), orchestrator.ErrConflict)

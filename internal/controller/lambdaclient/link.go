@@ -33,6 +33,8 @@ type Heartbeat struct {
 	InPlace InPlaceGroups `json:"in_place,omitempty"`
 	// Metrics says that its build has gates on metrics.
 	Metrics bool `json:"metrics,omitempty"`
+	// Locks says that it reads the record of a locked service.
+	Locks bool `json:"locks,omitempty"`
 }
 
 // Trust is how the Lambda of one account and region comes to release in another's.

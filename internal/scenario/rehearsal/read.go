@@ -43,7 +43,7 @@ func read(
 	r := &reader{
 		config:  awscall.Configure(account.Config),
 		cloud:   account.Cloud,
-		engine:  account.Engine(orchestrator.Config{}),
+		engine:  account.Engine(orchestrator.Config{PlanWhileLocked: true}),
 		figures: figures,
 	}
 	spec.Force = true // the version that is live can be rehearsed too
