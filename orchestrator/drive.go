@@ -111,6 +111,7 @@ func (h *holder) begin(ctx context.Context, record *Record, asRead []byte, spec 
 	release := &Release{
 		Number: draft.Number, ID: fmt.Sprintf("v%03d-%s", draft.Number, token()),
 		Proposal: h.proposal, Spec: spec, Plan: draft.Plan, Work: draft.Work, State: StateRunning, StartedBy: h.process,
+		Runs: draft.Runs,
 	}
 	previous := record.Release
 	if draft.Plan.Kind == KindRetire {

@@ -31,6 +31,9 @@ func planTitle(service string, draft *Draft) string {
 	case KindRetire:
 		return "Plan for the clean-up of " + service
 	case KindRollback:
+		if number := draft.Plan.BackTo; number != 0 {
+			return fmt.Sprintf("Plan for the rollback of %s to release %d: %s", service, number, draft.Plan.Version)
+		}
 		return fmt.Sprintf("Plan for the rollback of %s to %s", service, draft.Plan.Version)
 	}
 	return fmt.Sprintf("Plan for release %d of %s: %s", draft.Number, service, draft.Plan.Version)
@@ -39,6 +42,10 @@ func planTitle(service string, draft *Draft) string {
 func nothingToDo(service string, plan Plan) string {
 	if plan.Kind == KindDestroy {
 		return "nothing to destroy: " + service + " owns no group or template in this account and region"
+	}
+	if plan.BackTo != 0 {
+		return fmt.Sprintf("nothing to do: %s already runs the version of release %d, %s", plan.Blue, plan.BackTo,
+			plan.Version)
 	}
 	if plan.Kind != KindDeploy {
 		return fmt.Sprintf("nothing to do: %s stays as it is", service)

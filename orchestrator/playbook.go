@@ -42,6 +42,8 @@ type Plan struct {
 	SeveralPairs bool `json:"several_pairs,omitempty"`
 	// Batches is how often the steps that repeat are expected to run, if any do.
 	Batches int `json:"batches,omitempty"`
+	// BackTo is the number of the release whose version RollbackTo goes back to.
+	BackTo int `json:"back_to,omitempty"`
 	// Version says what green runs, for people to read.
 	Version string        `json:"version,omitempty"`
 	Steps   []PlannedStep `json:"steps,omitempty"`
@@ -117,6 +119,8 @@ type PlannedStep struct {
 type Draft struct {
 	Number int
 	Plan   Plan
+	// Runs is green's whole version, if there is a green.
+	Runs *Version
 	// Live is the group that was found serving.
 	Live *Live
 	Work json.RawMessage

@@ -14,7 +14,7 @@ type Kind string
 const (
 	KindDeploy  Kind = "deploy"
 	KindDestroy Kind = "destroy"
-	// KindRollback goes back to the version before the live one.
+	// KindRollback goes back to the version before the live one, or to that of Plan.BackTo.
 	KindRollback Kind = "rollback"
 	// KindRetire deletes kept groups. It shares the number of the release before it.
 	KindRetire Kind = "retire"
@@ -54,6 +54,8 @@ type Release struct {
 	Proposal string `json:"proposal,omitempty"`
 	Spec     Spec   `json:"spec"`
 	Plan     Plan   `json:"plan"`
+	// Runs is green's whole version. For a release of an older build, only History fills it in, as far as it can.
+	Runs *Version `json:"runs,omitempty"`
 
 	State State `json:"state"`
 	// Step indexes Plan.Steps: the step being done, or being undone.

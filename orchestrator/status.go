@@ -61,7 +61,11 @@ func (h *holder) history(ctx context.Context, record *Record) ([]*Release, error
 	slices.SortStableFunc(past, func(a, b *Release) int {
 		return cmp.Or(b.Number-a.Number, b.Started.Compare(a.Started))
 	})
-	return slices.Insert(past, 0, record.Release), nil
+	history := slices.Insert(past, 0, record.Release)
+	if historian := h.historian(); historian != nil {
+		historian.FillVersions(history)
+	}
+	return history, nil
 }
 
 // Services returns the name of every service that has a record or a group.

@@ -50,6 +50,8 @@ type releaseEvent struct {
 	Step      string                     `json:"step,omitempty"`
 	Pause     *orchestrator.Pause        `json:"pause,omitempty"`
 	Version   string                     `json:"version,omitempty"`
+	Runs      *orchestrator.Version      `json:"runs,omitempty"`
+	BackTo    int                        `json:"back_to,omitempty"`
 	Blue      string                     `json:"blue,omitempty"`
 	Green     string                     `json:"green,omitempty"`
 	InPlace   bool                       `json:"in_place,omitempty"`
@@ -75,6 +77,8 @@ func describeRelease(r *cutover.Release) *releaseEvent {
 		Kind:      r.Plan.Kind,
 		State:     r.State,
 		Version:   r.Plan.Version,
+		Runs:      r.Runs,
+		BackTo:    r.Plan.BackTo,
 		Blue:      r.Plan.Blue,
 		Green:     r.Plan.Green,
 		InPlace:   r.Plan.InPlace,

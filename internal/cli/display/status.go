@@ -83,7 +83,7 @@ func History(out io.Writer, releases []*orchestrator.Release) {
 		if r.Evidence != nil {
 			why = slices.Insert(why, 0, EvidenceText(r.Evidence))
 		}
-		if len(why) > 0 {
+		if why = slices.Concat(versionLines(r), why); len(why) > 0 {
 			Println(out, "\nRelease %d of %s\n  %s", r.Number, r.Spec.Service, hang(strings.Join(why, "\n"), 2))
 		}
 	}
@@ -110,9 +110,12 @@ func subject(r *orchestrator.Release) string {
 	case orchestrator.KindRetire:
 		return "clean-up"
 	case orchestrator.KindRollback:
-		return "back to " + r.Plan.Version
+		if r.Plan.BackTo != 0 {
+			return fmt.Sprintf("back to %d: %s", r.Plan.BackTo, shortVersion(r))
+		}
+		return "back to " + shortVersion(r)
 	default:
-		return r.Plan.Version
+		return shortVersion(r)
 	}
 }
 

@@ -123,7 +123,7 @@ func (p *planner) draft(ctx context.Context) (*Outline, error) {
 	p.noteWhatIsSpecial()
 	p.listChanges()
 	p.listDifferences()
-	draft.Plan, draft.Live, draft.Needs = p.Plan, p.live(), p.needs()
+	draft.Plan, draft.Live, draft.Needs, draft.Runs = p.Plan, p.live(), p.needs(), p.runs()
 	hasPolicies := len(p.config.Names(cloud.Policy, cloud.Forecast)) > 0
 	stillLeaving := p.ReleaseIsUnfinished() && p.Earlier.LeavesInPlace && p.Record.Release.Plan.Blue == p.Plan.Blue
 	p.State.LeavesInPlace = p.Blue != nil && (p.remembered != nil || stillLeaving)

@@ -59,7 +59,7 @@ func (p *planner) draftInPlace(ctx context.Context) (*Outline, error) {
 	}
 	p.describeInPlace()
 	p.listDifferences()
-	draft.Plan, draft.Live, draft.Needs = p.Plan, p.liveInPlace(), p.needs()
+	draft.Plan, draft.Live, draft.Needs, draft.Runs = p.Plan, p.liveInPlace(), p.needs(), p.runs()
 	return &Outline{
 		State:      &p.State,
 		Draft:      draft,

@@ -48,7 +48,7 @@ func (p *planner) planRecall(
 	if p.warnOfBlindAlarms(nil); unread != "" {
 		p.Warn("%s", unread)
 	}
-	outline.Draft.Plan = p.Plan
+	outline.Draft.Plan, outline.Draft.Runs = p.Plan, keptRuns(kept, p.KeptEntry(kept))
 	return outline, nil
 }
 

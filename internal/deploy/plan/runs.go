@@ -1,0 +1,43 @@
+package plan
+
+import (
+	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/internal/aws/tags"
+	"github.com/cutover/cutover/internal/deploy/sets"
+	"github.com/cutover/cutover/internal/deploy/state"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+// This file has the version that a release records for history.
+
+// runs is green's whole version. It comes after preflight, which reads the AMI.
+func (p *planner) runs() *orchestrator.Version {
+	v := state.VersionOf(state.Origin(p.Source), p.Image())
+	v.InstanceType, v.MixedTypes = p.Source.Type, mixedTypes(p.OwnMix)
+	if isCopy := p.Source.Tags[tags.Source] != ""; !isCopy {
+		v.TemplateName = p.Source.Name
+	}
+	return v
+}
+
+// keptRuns is what can be told of a kept group's version without another read.
+func keptRuns(kept *cloud.Group, entry *state.KeptGroup) *orchestrator.Version {
+	v := state.VersionOf(entry.Runs.Template, entry.Runs.Image)
+	if v.MixedTypes = mixedTypes(kept.Mix); len(v.MixedTypes) == 0 && !kept.Mix.ByAttributes {
+		var types []string
+		for _, instance := range kept.Instances {
+			types = append(types, instance.Type)
+		}
+		if types = sets.Union(types); len(types) == 1 {
+			v.InstanceType = types[0]
+		}
+	}
+	return v
+}
+
+func mixedTypes(mix cloud.Mix) (names []string) {
+	for _, t := range mix.Types {
+		names = append(names, t.Name)
+	}
+	return names
+}
