@@ -57,6 +57,8 @@ type Event struct {
 	// Actor is who began the release.
 	Actor    *Actor    `json:"actor,omitempty"`
 	Decision *Decision `json:"decision,omitempty"`
+	// Region is set for a service that is in several.
+	Region string `json:"region,omitempty"`
 }
 
 // Snapshot is one observation of a service's groups. It is never stored.

@@ -118,10 +118,16 @@ func (s *session) run(line *kong.Context) error {
 		return err
 	}
 	selected := line.Selected().Target.Addr().Interface().(runner)
+	if chosen, selects := selected.(interface{ spreadOver(*session) }); selects {
+		chosen.spreadOver(s)
+	}
 	several, canBeFleet := selected.(interface{ isFleet() bool })
 	_, isApply := selected.(*applyCommand)
 	if isFleet := canBeFleet && several.isFleet(); !isApply && !isFleet { // those find their own services
 		if err := s.judgeBlanks(s.flags.service); err != nil {
+			return err
+		}
+		if err := s.checkRegionPicked(s.flags.service); err != nil {
 			return err
 		}
 	}

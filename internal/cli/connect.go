@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"regexp"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/cutover/cutover/internal/aws/awscall"
 	"github.com/cutover/cutover/internal/aws/login"
+	"github.com/cutover/cutover/internal/fleet/fleetfile"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -57,6 +59,10 @@ func (g Globals) connect(ctx context.Context) (aws.Config, error) {
 }
 
 func (g Globals) load(ctx context.Context) (aws.Config, error) {
+	if regions := fleetfile.Regions(g.Region); len(regions) > 1 {
+		return aws.Config{}, orchestrator.Refuse("this command works in one region at a time: give --region %s",
+			strings.Join(regions, " or --region "))
+	}
 	cfg, err := g.login.Config(ctx, cmp.Or(g.Region, g.plannedRegion))
 	switch {
 	case err != nil:

@@ -71,6 +71,7 @@ func (c *planCommand) runFleet(s *session) error {
 						Time:    time.Now().UTC(),
 						Type:    orchestrator.EventPlan,
 						Service: m.Name(),
+						Region:  m.Region(),
 						Message: m.Title,
 						Plan:    m.Plan,
 					},
@@ -105,7 +106,7 @@ func (c *statusCommand) runFleet(s *session) error {
 	var errs []error
 	for _, standing := range standings {
 		if standing.Err != nil {
-			errs = append(errs, fmt.Errorf("%s: %w", standing.Name(), standing.Err))
+			errs = append(errs, fmt.Errorf("%s: %w", standing.Label(), standing.Err))
 		} else if s.JSON {
 			s.printStatus(standing.Status)
 		}

@@ -18,9 +18,15 @@ import (
 type selection struct {
 	Services []string `arg:"" optional:"" name:"service" help:"Your name for the service, or several. The groups that cutover creates are named SERVICE-v001, SERVICE-v002 and so on."`
 	All      bool     `help:"Every service in the file."`
+	// spread says that it is one service in several regions, which makes a fleet too.
+	spread bool
 }
 
-func (c selection) isFleet() bool { return c.All || len(c.Services) > 1 }
+func (c selection) isFleet() bool { return c.All || len(c.Services) > 1 || c.spread }
+
+func (c *selection) spreadOver(s *session) {
+	c.spread = !c.All && len(c.Services) == 1 && s.inSeveralRegions()
+}
 
 func (c selection) only() (string, error) {
 	if len(c.Services) == 0 {
@@ -43,6 +49,8 @@ func (c selection) names(s *session) ([]string, error) {
 		return nil, orchestrator.Refuse("%s has no service: list them under services", cmp.Or(s.File, usualFile))
 	case c.All:
 		return file.Names, nil
+	case c.spread:
+		return c.Services, nil // its regions may be those of the defaults
 	}
 	for _, name := range c.Services {
 		if len(file.Names) > 0 && !slices.Contains(file.Names, name) {
@@ -81,6 +89,9 @@ func (c selection) request(
 		if err := s.judgeBlanks(name); err != nil {
 			return request, err
 		}
+		if err := s.checkRegionPicked(name); err != nil {
+			return request, err
+		}
 		if s.Region == "" && usual == "" {
 			if usual, err = s.usualRegion(ctx); err != nil {
 				return request, err
@@ -90,10 +101,12 @@ func (c selection) request(
 		if err != nil {
 			return request, err
 		}
-		request.Services = append(request.Services, fleet.Service{
-			Spec: spec, Place: s.place(cmp.Or(s.Region, usual), s.Account),
-			Wave: fleetfile.Get[int](values, "wave"), After: s.flags.file.After(name, chosen),
-		})
+		for _, region := range s.regions() {
+			request.Services = append(request.Services, fleet.Service{
+				Spec: spec, Place: s.place(cmp.Or(region, usual), s.Account), Spread: s.inSeveralRegions(),
+				Wave: fleetfile.Get[int](values, "wave"), After: s.flags.file.After(name, chosen),
+			})
+		}
 	}
 	return request, nil
 }

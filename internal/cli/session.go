@@ -28,6 +28,8 @@ type session struct {
 	// finished is the release's last event, once there is one.
 	finished cutover.Event
 	answers  *bufio.Reader
+	// among is the region, if the session is for one of a service's several.
+	among string
 }
 
 func onTerminal(f *os.File) bool { return term.IsTerminal(f.Fd()) }

@@ -128,7 +128,7 @@ func (f *Fleet) open(ctx context.Context, members []*Member) error {
 	for _, m := range members {
 		s, err := f.site(ctx, m.Place)
 		if err != nil {
-			return fmt.Errorf("%s: %w", m.Name(), err)
+			return fmt.Errorf("%s: %w", m.Label(), err)
 		}
 		m.Place.Account = s.place.Account
 	}

@@ -44,10 +44,10 @@ func (r *runner) markHandedOver(ctx context.Context) error {
 func (r *Run) inheritMarks(earlier *Run) {
 	marked := map[string]*Member{}
 	for _, m := range earlier.Members {
-		marked[m.Name()] = m
+		marked[m.Label()] = m
 	}
 	for _, m := range r.Members {
-		if old := marked[m.Name()]; old != nil && old.Place == m.Place {
+		if old := marked[m.Label()]; old != nil && old.Place == m.Place {
 			m.Marked = old.Marked
 		}
 	}

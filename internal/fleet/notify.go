@@ -27,7 +27,7 @@ func (r *runner) warnOfLongWaits(ctx context.Context) {
 			if m.Warned, overdue = true, append(overdue, m); names[m.Message] == nil {
 				reasons = append(reasons, m.Message)
 			}
-			names[m.Message] = append(names[m.Message], m.Name())
+			names[m.Message] = append(names[m.Message], m.Label())
 			r.touch(m)
 		}
 	}

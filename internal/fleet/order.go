@@ -23,7 +23,7 @@ func (r *runner) review() order {
 	i := slices.IndexFunc(members, func(m *Member) bool { return m.State.Failed() && !m.Reverting })
 	if i >= 0 && r.run.Policy.OnFailure != Continue {
 		if halt == "" {
-			halt = members[i].Name() + " failed"
+			halt = members[i].Label() + " failed"
 		}
 		if r.run.Policy.OnFailure == RollBackWave {
 			r.revertWave(members[i].Wave)
@@ -46,9 +46,9 @@ func (r *runner) review() order {
 		switch earlier := o.behind[m]; {
 		case m.State != Waiting || m.Reverting:
 		case earlier != nil && earlier.Reverting:
-			r.set(m, Skipped, "it comes after "+earlier.Name()+", which goes back with its wave")
+			r.set(m, Skipped, "it comes after "+earlier.Label()+", which goes back with its wave")
 		case earlier != nil && earlier.State.Over():
-			r.set(m, Skipped, "it comes after "+earlier.Name()+", which did not go live")
+			r.set(m, Skipped, "it comes after "+earlier.Label()+", which did not go live")
 		case halt != "":
 			r.set(m, Skipped, "not begun: "+halt)
 		}
@@ -91,7 +91,7 @@ func (r *runner) revertWave(wave int) {
 func (o order) obstacle(m *Member) string {
 	switch {
 	case m.Reverting && o.leanedOn[m] != nil:
-		return "waits to go back after " + o.leanedOn[m].Name()
+		return "waits to go back after " + o.leanedOn[m].Label()
 	case m.Reverting:
 		return ""
 	case m.Wave != o.open.Wave:
@@ -99,7 +99,7 @@ func (o order) obstacle(m *Member) string {
 	case m.Stage != o.open.Stage:
 		return "waits for the regions before " + m.Place.Region
 	case o.behind[m] != nil:
-		return "waits for " + o.behind[m].Name()
+		return "waits for " + o.behind[m].Label()
 	}
 	return ""
 }

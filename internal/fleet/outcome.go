@@ -44,7 +44,7 @@ func (s State) Words() string {
 func (r *Run) Summary() string {
 	names := map[State][]string{}
 	for _, m := range r.Members {
-		names[m.State] = append(names[m.State], m.Name())
+		names[m.State] = append(names[m.State], m.Label())
 	}
 	var parts []string
 	for _, state := range States {

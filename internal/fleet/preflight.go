@@ -27,7 +27,7 @@ func (f *Fleet) Plan(ctx context.Context, request Request) (*Run, error) {
 	f.each(len(members), plansAtOnce*len(f.regions), func(i int) {
 		if ctx.Err() == nil && !f.interrupted() {
 			f.preflight(ctx, members[i])
-			f.say(EventChecked, "checked %s", members[i].Name())
+			f.say(EventChecked, "checked %s", members[i].Label())
 		}
 	})
 	if f.interrupted() {
@@ -43,6 +43,7 @@ func (f *Fleet) Plan(ctx context.Context, request Request) (*Run, error) {
 		}
 		refuseMisfits(r.Headroom, there)
 	}
+	skipHeldBack(members)
 	return &Run{Key: request.Key(), Asked: request.asked(), Policy: request.Policy, Members: members}, ctx.Err()
 }
 
@@ -93,7 +94,7 @@ func refuseRivals(members []*Member) {
 		}
 		if rival := takers[where][m.Plan.Blue]; rival != nil {
 			const message = "%s and %s would both replace the group %s: give each a from of its own"
-			m.State, m.Message = Refused, fmt.Sprintf(message, rival.Name(), m.Name(), m.Plan.Blue)
+			m.State, m.Message = Refused, fmt.Sprintf(message, rival.Label(), m.Label(), m.Plan.Blue)
 			rival.State, rival.Message = m.State, m.Message
 		}
 		takers[where][m.Plan.Blue] = m
@@ -110,7 +111,7 @@ func refuseMisfits(free headroom.Headroom, members []*Member) {
 		if claim, free, exceeded := left.Exceeded(m.Need); exceeded {
 			m.State = Refused
 			m.Message = fmt.Sprintf(
-				"%s can never fit beside what runs now: its new group needs %s, with %d to spare%s. %s", m.Name(),
+				"%s can never fit beside what runs now: its new group needs %s, with %d to spare%s. %s", m.Label(),
 				claim.Describe(claim.Least), free, kept, remedies[claim.Kind])
 		} else if m.Need.Lasts {
 			left.Spend(m.Need)

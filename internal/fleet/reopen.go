@@ -27,13 +27,14 @@ func (f *Fleet) reopen(ctx context.Context, run *Run, request Request) (bool, er
 	}
 	asked := map[string]orchestrator.Spec{}
 	for _, s := range request.Services {
-		asked[s.Name()] = s.Spec
+		asked[s.Label()] = s.Spec
 	}
+	held := heldBack(run.Members)
 	for _, m := range run.Members {
-		if moved, err := f.templateMoved(ctx, m, asked[m.Name()].LaunchTemplate); moved || err != nil {
+		if moved, err := f.templateMoved(ctx, m, asked[m.Label()].LaunchTemplate); moved || err != nil {
 			return false, err
 		}
-		m.Spec.Checks, m.Spec.Metrics = asked[m.Name()].Checks, asked[m.Name()].Metrics
+		m.Spec.Checks, m.Spec.Metrics = asked[m.Label()].Checks, asked[m.Label()].Metrics
 		m.Due, m.FailingSince, m.Doubled = time.Time{}, time.Time{}, false
 		neverBegan := m.State == Unfinished && m.Began.IsZero()
 		again := m.State == Skipped || neverBegan // the policy may have changed
@@ -44,7 +45,7 @@ func (f *Fleet) reopen(ctx context.Context, run *Run, request Request) (bool, er
 			}
 			again = !good
 		}
-		if again {
+		if again && held[m] == nil {
 			m.State, m.Message, m.Ended = Waiting, "", time.Time{}
 		}
 	}

@@ -24,8 +24,10 @@ type Service struct {
 	Spec  orchestrator.Spec `json:"spec"`
 	Place Place             `json:"place"`
 	Wave  int               `json:"wave,omitempty"`
-	// After names services of the same Request.
+	// After names services of the same Request. In a Member, it has labels.
 	After []string `json:"after,omitempty"`
+	// Spread says that the Request has the service once for each of several regions, in their order.
+	Spread bool `json:"spread,omitempty"`
 }
 
 // Place is a region, and a way into an account. A Request's has its Region, and may lack the rest.
@@ -91,13 +93,13 @@ func (r Request) Check() error {
 func (r Request) Key() string {
 	var names []string
 	for _, s := range r.Services {
-		names = append(names, s.Name())
+		names = append(names, s.Label())
 	}
 	slices.Sort(names)
 	return digest(names)
 }
 
-// Home is where the run is stored: with the records of the service whose name comes first.
+// Home is where the run is stored: with the records of the service whose name comes first, in its first region.
 func (r Request) Home() Place {
 	return slices.MinFunc(r.Services, func(a, b Service) int { return cmp.Compare(a.Name(), b.Name()) }).Place
 }
@@ -109,8 +111,8 @@ func (r Request) asked() string {
 		Checks []string
 	}
 	all := map[string]withChecks{}
-	for _, s := range r.Services {
-		all[s.Name()] = withChecks{s, s.Spec.Checks}
+	for _, s := range r.linked() {
+		all[s.Label()] = withChecks{s, s.Spec.Checks}
 	}
 	return digest(all)
 }
@@ -125,21 +127,20 @@ func (r Request) members() ([]*Member, error) {
 	if err := r.check(); err != nil {
 		return nil, err
 	}
-	regions, named := slices.Clone(r.Regions), map[string]*Member{}
+	turns, turn, named := r.turns(), map[*Member]int{}, map[string]*Member{}
 	var staged, ordered []*Member
-	for _, s := range r.Services {
-		if !slices.Contains(regions, s.Place.Region) {
-			regions = append(regions, s.Place.Region)
+	for i, s := range r.linked() {
+		if err := s.checkAMI(); err != nil {
+			return nil, err
 		}
-		if named[s.Name()] != nil {
-			return nil, orchestrator.Refuse("%s is named twice: name each service once", s.Name())
+		if named[s.Label()] != nil {
+			return nil, orchestrator.Refuse("%s is named twice: name each service once", s.Label())
 		}
-		named[s.Name()] = &Member{Service: s, State: Waiting}
-		staged = append(staged, named[s.Name()])
+		m := &Member{Service: s, State: Waiting}
+		named[s.Label()], turn[m], staged = m, turns[i], append(staged, m)
 	}
 	byStage := func(a, b *Member) int {
-		return cmp.Or(cmp.Compare(a.Wave, b.Wave),
-			slices.Index(regions, a.Place.Region)-slices.Index(regions, b.Place.Region))
+		return cmp.Or(cmp.Compare(a.Wave, b.Wave), turn[a]-turn[b])
 	}
 	slices.SortStableFunc(staged, byStage)
 	for i := 1; i < len(staged); i++ {
@@ -149,7 +150,7 @@ func (r Request) members() ([]*Member, error) {
 	var place func(*Member) error
 	place = func(m *Member) error {
 		if done, seen := placed[m]; seen && !done {
-			return orchestrator.Refuse("%s comes after itself: take it out of one of the lists of after", m.Name())
+			return orchestrator.Refuse("%s comes after itself: take it out of one of the lists of after", m.Label())
 		} else if seen {
 			return nil
 		}
@@ -157,13 +158,13 @@ func (r Request) members() ([]*Member, error) {
 		for _, name := range m.After {
 			switch earlier := named[name]; {
 			case earlier == nil:
-				return orchestrator.Refuse("%s comes after %s, which is not in the fleet", m.Name(), name)
+				return orchestrator.Refuse("%s comes after %s, which is not in the fleet", m.Label(), name)
 			case earlier.Stage > m.Stage:
 				return orchestrator.Refuse(
 					"%s (%s) comes after %s (%s), whose turn is later: give %s a later wave, or change the order under regions",
 					m.Name(),
 					m.stageName(),
-					name,
+					earlier.Name(),
 					earlier.stageName(),
 					m.Name(),
 				)

@@ -56,7 +56,7 @@ func (r *runner) applyResult(m *Member, w *worker, l result) {
 		r.fail(m, Refused, l.err)
 	case m.FailingSince.IsZero():
 		m.FailingSince, m.Due = now, now.Add(followEvery)
-		r.emit(orchestrator.Event{Type: orchestrator.EventRetry, Service: m.Name(), Message: l.err.Error()})
+		w.emit(orchestrator.Event{Type: orchestrator.EventRetry, Service: m.Name(), Message: l.err.Error()})
 	case now.Sub(m.FailingSince) < failureTimeout:
 		m.Due = now.Add(followEvery)
 	default:

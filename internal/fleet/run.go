@@ -170,7 +170,7 @@ func (m *Member) usesLatestFormat() bool {
 	release := orchestrator.Release{Spec: m.Spec, Plan: orchestrator.Plan{InPlace: m.InPlace}}
 	// One that was refused, or had an unfinished release, has no plan to say whether it is in place.
 	asked := m.Spec.InPlace != nil || m.Spec.Surge != nil
-	return asked || release.FormatNeeded() > orchestrator.Format
+	return asked || m.Spread || release.FormatNeeded() > orchestrator.Format
 }
 
 // superseded reports whether what the member left in the group no longer serves, or is being replaced.
@@ -190,7 +190,7 @@ func (m *Member) superseded(group string, record *orchestrator.Record) bool {
 // Event describes the member as it stands.
 func (m *Member) Event(now time.Time) orchestrator.Event {
 	return orchestrator.Event{
-		Time: now, Type: EventService, Service: m.Name(), Release: m.Release,
+		Time: now, Type: EventService, Service: m.Name(), Region: m.Region(), Release: m.Release,
 		State: orchestrator.State(m.State), Message: m.Message, Advice: m.Advice,
 	}
 }

@@ -54,7 +54,7 @@ func (f *Fleet) newRunner(run *Run, store Store, owner string) *runner {
 		index: map[*Member]int{}, named: map[string]*Member{}, workers: map[*Member]*worker{}, unsaved: map[int]bool{},
 	}
 	for i, m := range run.Members {
-		r.index[m], r.named[m.Name()], r.lease = i, m, max(min(r.lease, m.Spec.Lease), 3*time.Second)
+		r.index[m], r.named[m.Label()], r.lease = i, m, max(min(r.lease, m.Spec.Lease), 3*time.Second)
 		if m.State == Running {
 			r.running = append(r.running, m)
 		}

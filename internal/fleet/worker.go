@@ -71,10 +71,15 @@ func (w *worker) engine(config orchestrator.Config) *orchestrator.Engine {
 	}
 	config.OnEvent = func(event orchestrator.Event) {
 		if !w.inPreflight || event.Type != orchestrator.EventPlan {
-			w.fleet.emit(event)
+			w.emit(event)
 		}
 	}
 	return site.account.Engine(config)
+}
+
+func (w *worker) emit(event orchestrator.Event) {
+	event.Region = w.member.Region()
+	w.fleet.emit(event)
 }
 
 func (w *worker) start(ctx context.Context) {
@@ -160,7 +165,7 @@ func (w *worker) goOn(ctx context.Context) (*orchestrator.Release, error) {
 		case err != nil:
 			return nil, err
 		case tick.Done && tick.Release != nil:
-			w.fleet.emit(tick.Release.Ending(w.fleet.Clock.Now()))
+			w.emit(tick.Release.Ending(w.fleet.Clock.Now()))
 			return tick.Release, nil
 		case tick.Done, tick.After > 0:
 			return nil, &orchestrator.PassedOn{After: tick.After}

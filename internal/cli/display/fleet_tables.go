@@ -154,7 +154,7 @@ func (c *chorus) add(m *fleet.Member, text string) {
 	if c.names == nil {
 		c.first, c.names = map[string]string{}, map[string][]string{}
 	}
-	if c.names[general] = append(c.names[general], m.Name()); len(c.names[general]) == 1 {
+	if c.names[general] = append(c.names[general], m.Label()); len(c.names[general]) == 1 {
 		c.order, c.first[general] = append(c.order, general), text
 	}
 }
@@ -232,7 +232,7 @@ func FleetStatus(standings []fleet.Standing, run *fleet.Run) string {
 	if run != nil && run.Ended.IsZero() {
 		for _, m := range run.Members {
 			if m.State == fleet.Waiting {
-				queued[m.Name()] = "queued: " + Gist(m)
+				queued[m.Label()] = "queued: " + Gist(m)
 			}
 		}
 	}
@@ -248,7 +248,7 @@ func FleetStatus(standings []fleet.Standing, run *fleet.Run) string {
 		if s.Status.Release != nil {
 			cells[3], _, _ = strings.Cut(strings.TrimPrefix(latestRelease(s.Status), "Release "), "\n")
 		}
-		return append(cells[:3], cmp.Or(queued[s.Name()], cells[3]))
+		return append(cells[:3], cmp.Or(queued[s.Label()], cells[3]))
 	}).text()
 }
 

@@ -65,7 +65,7 @@ func about(event orchestrator.Event) string {
 	if event.Service == "" {
 		return ""
 	}
-	return event.Service + ": "
+	return fleet.Label(event.Service, event.Region) + ": "
 }
 
 func (l *fleetLive) Tick(now time.Time) {

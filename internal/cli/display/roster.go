@@ -31,14 +31,14 @@ type row struct {
 func newRoster(run *fleet.Run, now time.Time) *roster {
 	r := &roster{began: cmp.Or(run.Started, now), named: map[string]*row{}}
 	for _, m := range run.Members {
-		r.named[m.Name()] = &row{name: m.Name(), state: m.State, message: Gist(m)}
-		r.rows = append(r.rows, r.named[m.Name()])
+		r.named[m.Label()] = &row{name: m.Label(), state: m.State, message: Gist(m)}
+		r.rows = append(r.rows, r.named[m.Label()])
 	}
 	return r
 }
 
 func (r *roster) update(event orchestrator.Event) {
-	row := r.named[event.Service]
+	row := r.named[fleet.Label(event.Service, event.Region)]
 	if row == nil {
 		return
 	}

@@ -54,7 +54,7 @@ func OfFleet(run *fleet.Run, now time.Time, history func(*fleet.Member) ([]*cuto
 		report.Table.Rows = append(
 			report.Table.Rows,
 			tableRow{
-				Cells: []string{m.Name(), m.State.Words(), m.Version, took, message},
+				Cells: []string{m.Label(), m.State.Words(), m.Version, took, message},
 				Tone:  toneOfMember(m),
 				Link:  links[m],
 			},
@@ -103,7 +103,7 @@ func overview(run *fleet.Run, on axis, now time.Time) *chart {
 		if staged && beginsStage {
 			c.Rows = append(c.Rows, row{Class: "group", Label: fmt.Sprintf("wave %d in %s", m.Wave, m.Place.Region)})
 		}
-		r := row{Label: m.Name(), Aside: m.State.Words()}
+		r := row{Label: m.Label(), Aside: m.State.Words()}
 		if waited := span(m.Ready, cmp.Or(m.Began, m.Ended)); !m.Ready.IsZero() && waited.Until > waited.From {
 			draw(&r, waited, timeline.Pending, "waiting for quota")
 		}
@@ -146,7 +146,7 @@ func (r *Report) addDetails(
 	for _, m := range began[:min(len(began), mostDetailed)] {
 		releases, err := history(m)
 		if err != nil {
-			r.addItem(leftOut, item{Name: m.Name(), Text: err.Error()})
+			r.addItem(leftOut, item{Name: m.Label(), Text: err.Error()})
 		}
 		for _, release := range slices.Backward(releases) {
 			if partOf(run, m, release) {

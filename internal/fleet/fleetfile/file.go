@@ -214,6 +214,8 @@ func (r *reader) settings(n *yaml.Node, what string) (values Values, after *yaml
 	values = Values{}
 	for key, value := range r.entries(n, what) {
 		switch name := key.Value; {
+		case name == "region":
+			r.regions(values, key, value)
 		case ofServices()[name] != nil:
 			switch r.set(values, key, value, ofServices()[name]); name {
 			case "after":

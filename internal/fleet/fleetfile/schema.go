@@ -21,6 +21,9 @@ type schema struct {
 	Enum        []string          `json:"enum,omitempty"`
 	Pattern     string            `json:"pattern,omitempty"`
 	Items       *schema           `json:"items,omitempty"`
+	MinItems    int               `json:"minItems,omitempty"`
+	MaxItems    int               `json:"maxItems,omitempty"`
+	Unique      bool              `json:"uniqueItems,omitempty"`
 	Properties  map[string]schema `json:"properties,omitempty"`
 	Required    []string          `json:"required,omitempty"`
 	Patterned   map[string]schema `json:"patternProperties,omitempty"`
@@ -82,6 +85,10 @@ func schemaOf(key string, t reflect.Type, flag *kong.Flag) schema {
 		list := schema{Type: []string{"array", "string"}, Items: &item}
 		if t.Elem().Kind() == reflect.Int {
 			list.Type = append(list.Type, "integer")
+		}
+		if key == "region" {
+			list.MinItems, list.MaxItems, list.Unique = 1, fleet.MostRegions, true
+			list.Pattern = item.Pattern + "|,"
 		}
 		return list
 	case t.Kind() == reflect.Int:
