@@ -4,6 +4,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -16,14 +17,16 @@ func TestMain(m *testing.M) {
 }
 
 // TestScripts gives each script a sandbox of its own, with the lines of its
-// file "account" added. Nothing in a script waits for a release: the
-// integration tests do that.
+// file "account" added, and the regions that its file "regions" lists. Nothing
+// in a script waits for a release: the integration tests do that.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
 			more, _ := os.ReadFile(env.WorkDir + "/account")
-			account, err := sandbox.New(string(more))
+			regions, _ := os.ReadFile(env.WorkDir + "/regions")
+			account, err := sandbox.Open(
+				sandbox.Options{More: []string{string(more)}, Regions: strings.Fields(string(regions))})
 			server := httptest.NewServer(account)
 			env.Defer(server.Close)
 			env.Vars = append(env.Vars, "AWS_ENDPOINT_URL="+server.URL, "AWS_REGION=us-east-1",

@@ -44,3 +44,39 @@ func (l line) needsPlay() bool {
 		return false
 	}
 }
+
+// Opening is a scenario up to its first command.
+type Opening struct {
+	// SetUp has the lines that build the account.
+	SetUp *Scenario
+	// LeftOut holds the others, which need a scenario that is played.
+	LeftOut []string
+	// HasStack says that the Lambda is installed, and InPlaceGroups what it may release in place.
+	HasStack      bool
+	InPlaceGroups []string
+	// Command is empty if the scenario has none.
+	Command string
+}
+
+// Opening returns the account that the scenario's first command meets.
+func (s *Scenario) Opening() Opening {
+	opening := Opening{SetUp: &Scenario{Name: s.Name, Title: s.Title}}
+	for _, l := range s.lines {
+		switch v := l.verb.(type) {
+		case commandLine:
+			opening.Command = l.text
+			return opening
+		case *installStack:
+			opening.HasStack, opening.InPlaceGroups = true, v.InPlaceGroups
+		case *breakStack, *killAtEachStep, *promoteEachPause, *defineMetric:
+			opening.LeftOut = append(opening.LeftOut, l.text)
+		default:
+			if l.needsPlay() {
+				opening.LeftOut = append(opening.LeftOut, l.text)
+			} else {
+				opening.SetUp.lines = append(opening.SetUp.lines, l)
+			}
+		}
+	}
+	return opening
+}

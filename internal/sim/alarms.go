@@ -142,6 +142,7 @@ func (w *World) dropAlarmActions(g *Group) {
 var alarmActions = map[string]func(*World, cbor.Map) (cbor.Map, *fault){
 	"DescribeAlarms": describeAlarms,
 	"GetMetricData":  getMetricData,
+	"SetAlarmState":  setAlarmState,
 
 	"PutMetricAlarm": func(w *World, in cbor.Map) (cbor.Map, *fault) {
 		name := textIn(in["AlarmName"])
@@ -177,7 +178,7 @@ var alarmActions = map[string]func(*World, cbor.Map) (cbor.Map, *fault){
 			}
 			i := slices.IndexFunc(w.Alarms, func(a *Alarm) bool { return a.Name == name })
 			if i < 0 {
-				return nil, &fault{http.StatusNotFound, "ResourceNotFound", name + " does not exist"}
+				return nil, noAlarm(name)
 			}
 			w.tell(Happening{Kind: AlarmDeleting, Alarm: w.Alarms[i]})
 			w.Alarms = slices.Delete(w.Alarms, i, i+1)
@@ -187,10 +188,9 @@ var alarmActions = map[string]func(*World, cbor.Map) (cbor.Map, *fault){
 }
 
 func describeAlarms(w *World, in cbor.Map) (cbor.Map, *fault) {
-	names, found, composites := textsIn(in["AlarmNames"]), cbor.List{}, cbor.List{}
+	found, composites := cbor.List{}, cbor.List{}
 	for _, a := range w.Alarms {
-		if strings.HasPrefix(a.Name, textIn(in["AlarmNamePrefix"])) &&
-			(len(names) == 0 || slices.Contains(names, a.Name)) {
+		if a.isAskedFor(in) {
 			described := cbor.Map{
 				"Dimensions":  cbor.List{},
 				"OKActions":   cbor.List{},
@@ -217,20 +217,33 @@ func describeAlarms(w *World, in cbor.Map) (cbor.Map, *fault) {
 	return reply, w.authorize("cloudwatch:DescribeAlarms", "*", nil)
 }
 
-func (w *World) serveCloudWatch(action string, body []byte) (int, []byte) {
-	decoded, _ := cbor.Decode(body) // what does not parse has no fields
-	in, _ := decoded.(cbor.Map)
-	var reply cbor.Map
-	failed := w.interfere("cloudwatch", "Throttling", action, nil)
-	if handle, known := alarmActions[action]; !known {
-		failed = unknownCall("InvalidAction", action)
-	} else if failed == nil {
-		reply, failed = handle(w, in)
+// setAlarmState lasts until the next such call, since the simulator evaluates no alarm.
+func setAlarmState(w *World, in cbor.Map) (cbor.Map, *fault) {
+	name, state := textIn(in["AlarmName"]), textIn(in["StateValue"])
+	alarm := find(w.Alarms, func(a *Alarm) bool { return a.Name == name })
+	failed := w.authorize("cloudwatch:SetAlarmState", w.arnOf("cloudwatch", "alarm:"+name), nil)
+	switch {
+	case failed != nil:
+	case !slices.Contains([]string{"OK", "ALARM", "INSUFFICIENT_DATA"}, state):
+		failed = invalid("StateValue must be OK, ALARM or INSUFFICIENT_DATA")
+	case alarm == nil:
+		failed = noAlarm(name)
+	default:
+		alarm.State = state
 	}
-	if failed != nil {
-		return failed.status, cbor.Encode(
-			cbor.Map{"__type": cbor.String(failed.code), "message": cbor.String(failed.message)},
-		)
-	}
-	return http.StatusOK, cbor.Encode(reply)
+	return nil, failed
+}
+
+func noAlarm(name string) *fault {
+	return &fault{http.StatusNotFound, "ResourceNotFound", name + " does not exist"}
+}
+
+// isAskedFor applies the parameters of DescribeAlarms.
+func (a *Alarm) isAskedFor(in cbor.Map) bool {
+	names, state, action := textsIn(in["AlarmNames"]), textIn(in["StateValue"]), textIn(in["ActionPrefix"])
+	hasAction := func(arn string) bool { return strings.HasPrefix(arn, action) }
+	return strings.HasPrefix(a.Name, textIn(in["AlarmNamePrefix"])) &&
+		(len(names) == 0 || slices.Contains(names, a.Name)) &&
+		(state == "" || state == cmp.Or(a.State, "OK")) &&
+		(action == "" || slices.ContainsFunc(a.actions(), hasAction))
 }

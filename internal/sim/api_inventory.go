@@ -138,6 +138,9 @@ var iamActions = map[string]queryAction{
 }
 
 func (w *World) serveQuotas(action string, body []byte) (int, []byte) {
+	if action != "GetServiceQuota" && action != "GetAWSDefaultServiceQuota" {
+		return unknownCall("UnknownOperationException", action).asJSON()
+	}
 	var in struct{ QuotaCode string }
 	_ = json.Unmarshal(body, &in) // what does not parse names no quota
 	value, known := map[string]int{"L-1216C47A": w.Quotas.VCPUs, "L-34B43A08": w.Quotas.SpotVCPUs}[in.QuotaCode]
@@ -150,8 +153,7 @@ func (w *World) serveQuotas(action string, body []byte) (int, []byte) {
 			"The request failed because the specified service quota does not exist.")
 	}
 	if failed != nil {
-		reply, _ := json.Marshal(map[string]string{"__type": failed.code, "Message": failed.message})
-		return failed.status, reply
+		return failed.asJSON()
 	}
 	reply, _ := json.Marshal(map[string]map[string]int{"Quota": {"Value": value}})
 	return http.StatusOK, reply

@@ -15,11 +15,6 @@ func (w *World) SetSecret(name, value string) {
 	w.secrets[name] = value
 }
 
-func isForSecret(r *http.Request) bool {
-	service, _, _ := strings.Cut(r.Header.Get("X-Amz-Target"), ".")
-	return service == "secretsmanager" || service == "AmazonSSM"
-}
-
 // secretSuffix stands for the six random characters that end a secret's ARN.
 const secretSuffix = "-Ab12Cd"
 
@@ -49,8 +44,7 @@ func (w *World) serveSecrets(action string, body []byte) (int, []byte) {
 	if strings.HasPrefix(failed.code, "AccessDenied") {
 		failed = refuse("AccessDeniedException", "%s", failed.message)
 	}
-	reply, _ := json.Marshal(map[string]string{"__type": failed.code, "message": failed.message})
-	return failed.status, reply
+	return failed.asJSON()
 }
 
 func (w *World) getSecretValue(id string) ([]byte, *fault) {

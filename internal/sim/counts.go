@@ -27,3 +27,18 @@ func (w *World) Counts() Counts {
 	}
 	return counts
 }
+
+// Add counts another region in.
+func (c *Counts) Add(other Counts) {
+	c.Sent += other.Sent
+	c.Cut += other.Cut
+	c.Unrouted += other.Unrouted
+	c.Errors += other.Errors
+	c.Overloaded += other.Overloaded
+	c.Failed += other.Failed
+	c.Groups = append(c.Groups, other.Groups...)
+	c.Instances += other.Instances
+	c.Templates += other.Templates
+	c.TargetGroups += other.TargetGroups
+	c.Alarms += other.Alarms
+}

@@ -52,6 +52,9 @@ var queryAPIs = map[string]queryAPI{
 		"RequestLimitExceeded",
 		joined(templateActions, templateVersionActions, inventoryActions, instanceActions, networkActions),
 	},
+	"2010-08-01": {"cloudwatch", "Throttling", map[string]queryAction{
+		"DescribeAlarms": byQuery("DescribeAlarms"), "SetAlarmState": byQuery("SetAlarmState"),
+	}},
 	"2010-05-15": {"cloudformation", "Throttling", stackActions},
 	"2010-03-31": {"sns", "Throttling", topicActions},
 	"2010-05-08": {"iam", "Throttling", joined(iamActions, roleActions)},
@@ -64,10 +67,6 @@ func joined(tables ...map[string]queryAction) map[string]queryAction {
 		maps.Copy(all, table)
 	}
 	return all
-}
-
-func unknownCall(code, action string) *fault {
-	return refuse(code, "The simulator has only the calls that cutover makes, and %q is not one.", action)
 }
 
 const largestRequest = 1 << 20
@@ -105,8 +104,6 @@ func CallOf(r *http.Request, body []byte) Call {
 	return Call{}
 }
 
-func isCBOR(r *http.Request) bool { return r.Header.Get("Smithy-Protocol") == "rpc-v2-cbor" }
-
 // ServeHTTP answers one call, at the world's present time.
 func (w *World) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(http.MaxBytesReader(out, r.Body, largestRequest))
@@ -125,32 +122,23 @@ func (w *World) serve(r *http.Request, body []byte, header http.Header) (int, []
 		return http.StatusRequestEntityTooLarge, []byte("request body too large")
 	}
 	w.mu.Lock()
+	defer w.mu.Unlock()
 	w.caller = r.Header.Get(CallerHeader)
+	defer func() { w.caller = "" }()
 	if isForPrometheus(r) {
-		defer w.mu.Unlock()
-		defer func() { w.caller = "" }()
 		return w.servePrometheus(r, body, header)
 	}
-	serve, contentType := w.serveQuery, "text/xml"
 	call := CallOf(r, body)
-	switch {
-	case call.Store:
-		serve, contentType = w.serveDynamoDB, "application/x-amz-json-1.0"
-	case isCBOR(r):
-		serve, contentType = w.serveCloudWatch, "application/cbor"
-		header.Set("Smithy-Protocol", "rpc-v2-cbor")
-	case strings.HasPrefix(r.Header.Get("X-Amz-Target"), "AWSStepFunctions."):
-		serve, contentType = w.serveStates, "application/x-amz-json-1.0"
-	case isForSecret(r):
-		serve, contentType = w.serveSecrets, "application/x-amz-json-1.1"
-	case r.Header.Get("X-Amz-Target") != "":
-		serve, contentType = w.serveQuotas, "application/x-amz-json-1.1"
+	protocol, known := protocolOf(r, call)
+	if !known {
+		return unknownService(r, call).answer(r, header)
 	}
-	status, reply := serve(call.Action, body)
+	status, reply := protocol.serve(w, call.Action, body)
 	header.Set("Date", w.onOwnClock(w.now).UTC().Format(http.TimeFormat))
-	w.caller = ""
-	w.mu.Unlock()
-	header.Set("Content-Type", contentType)
+	header.Set("Content-Type", protocol.contentType)
+	if isCBOR(r) {
+		header.Set("Smithy-Protocol", "rpc-v2-cbor")
+	}
 	if call.Store {
 		header.Set("X-Amz-Crc32", strconv.FormatUint(uint64(crc32.ChecksumIEEE(reply)), 10))
 	}
@@ -170,18 +158,14 @@ func (w *World) serveQuery(action string, body []byte) (int, []byte) {
 			result, failed = handle(w, in)
 		}
 	}
-	status, itemName, reply := http.StatusOK, "member", branch(action+"Response", branch(action+"Result", result...))
-	if api.name == "ec2" {
-		itemName, reply = "item", branch(action+"Response", result...)
+	switch {
+	case failed != nil:
+		return failed.asXML(api.name)
+	case api.name == "ec2":
+		return http.StatusOK, branch(action+"Response", result...).xml("item")
+	default:
+		return http.StatusOK, branch(action+"Response", branch(action+"Result", result...)).xml("member")
 	}
-	if failed != nil {
-		detail := branch("Error", leaf("Code", failed.code), leaf("Message", failed.message))
-		status, reply = failed.status, branch("ErrorResponse", detail)
-		if api.name == "ec2" {
-			reply = branch("Response", branch("Errors", detail))
-		}
-	}
-	return status, reply.xml(itemName)
 }
 
 // page cuts one page out of a list, and returns the token of the next.

@@ -58,10 +58,10 @@ func (a *Account) serveTargets(out http.ResponseWriter, r *http.Request) {
 		Labels  map[string]string `json:"labels"`
 	}
 	targets := []target{}
-	a.world.Do(time.Now(), func() {
-		for _, instance := range a.world.Exporters() {
+	a.home().Do(time.Now(), func() {
+		for _, instance := range a.home().Exporters() {
 			labels := map[string]string{"__metrics_path__": "/instances/" + instance.ID + "/metrics"}
-			maps.Copy(labels, a.world.TargetLabels(instance))
+			maps.Copy(labels, a.home().TargetLabels(instance))
 			targets = append(targets, target{[]string{r.Host}, labels})
 		}
 	})
@@ -72,10 +72,10 @@ func (a *Account) serveTargets(out http.ResponseWriter, r *http.Request) {
 func (a *Account) serveExporter(out http.ResponseWriter, r *http.Request) {
 	var metrics []sim.Metric
 	var up bool
-	a.world.Do(time.Now(), func() {
-		all := a.world.Exporters()
+	a.home().Do(time.Now(), func() {
+		all := a.home().Exporters()
 		if i := slices.IndexFunc(all, func(i *sim.Instance) bool { return i.ID == r.PathValue("id") }); i >= 0 {
-			metrics, up = a.world.Exported(all[i])
+			metrics, up = a.home().Exported(all[i])
 		}
 	})
 	if !up {

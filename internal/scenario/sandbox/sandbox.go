@@ -13,61 +13,101 @@ import (
 	"github.com/cutover/cutover/internal/sim"
 )
 
-// setUp is quicker than AWS, so that a release takes about 20 seconds.
-const setUp = `
-aws --launch 2s --terminate 1s
-image ami-old --boot 3s
-image ami-good --boot 3s
-image ami-flaky --boot 3s --errors 0.3
-image ami-broken --broken --console "web: fatal: /etc/web/config.yaml: no such file or directory"
-template web ami-old
-target-group web --interval 2s --drain 5s --rate 20
-group web-v001 --template web:1 --target-groups web --tag cutover:service=web;cutover:release=v001-sandbox
-`
-
-// Account is a simulated account with one service running.
-type Account struct {
-	world  *sim.World
-	routes http.ServeMux
+// Options says what an Account has. The zero value is the usual account, with the service web.
+type Options struct {
+	// Regions each get a copy of the account. With none, one copy answers for every region.
+	Regions []string
+	// SetUp, if set, takes the place of the usual account.
+	SetUp *scenario.Scenario
+	// More adds lines in the scenarios' language to the usual account.
+	More []string
 }
 
-// New returns an Account that starts now. Lines in the scenarios' language can add to it.
-func New(more ...string) (*Account, error) {
-	parsed, err := scenario.Read("sandbox", strings.NewReader(setUp+strings.Join(more, "\n")))
-	if err != nil {
-		return nil, err
+// Account is a simulated account.
+type Account struct {
+	// worlds has one for each region. The first also serves IAM, STS and Prometheus.
+	worlds      []*sim.World
+	everyRegion bool
+	routes      http.ServeMux
+}
+
+// New returns the usual Account, with more lines.
+func New(more ...string) (*Account, error) { return Open(Options{More: more}) }
+
+// Open returns an Account that starts now.
+func Open(options Options) (*Account, error) {
+	a := &Account{everyRegion: len(options.Regions) == 0}
+	if a.everyRegion {
+		options.Regions = []string{sim.Region}
 	}
-	world, err := parsed.Build(time.Now())
-	if err != nil {
-		return nil, err
+	for _, region := range options.Regions {
+		world, err := options.build(region)
+		if err != nil {
+			return nil, err
+		}
+		a.worlds = append(a.worlds, world)
 	}
-	a := &Account{world: world}
-	a.routes.HandleFunc("/", a.serveAccount)
-	a.routes.Handle("/api/v1/", world)
-	if world.HasPrometheus() {
+	a.routes.HandleFunc("/", a.serveCounts)
+	a.routes.Handle("/api/v1/", a.home())
+	if a.HasPrometheus() {
 		a.routeMetrics()
 	}
 	return a, nil
 }
 
-// Counts says what the account has now, and how its requests have fared.
-func (a *Account) Counts() (counts sim.Counts) {
-	a.world.Do(time.Now(), func() { counts = a.world.Counts() })
-	return counts
+func (o Options) build(region string) (*sim.World, error) {
+	if o.SetUp != nil {
+		return o.SetUp.BuildIn(region, time.Now())
+	}
+	usual, err := scenario.Read("sandbox", strings.NewReader(usualAccount(region)+strings.Join(o.More, "\n")))
+	if err != nil {
+		return nil, err
+	}
+	return usual.BuildIn(region, time.Now())
 }
 
-// ServeHTTP brings the world up to the present, and then answers.
+func (a *Account) home() *sim.World { return a.worlds[0] }
+
+// Region is the first of its regions.
+func (a *Account) Region() string { return a.home().Region }
+
+// HasPrometheus reports whether it answers queries for metrics.
+func (a *Account) HasPrometheus() bool { return a.home().HasPrometheus() }
+
+// Counts says what the account has now, and how its requests have fared.
+// With several regions, a group is named as REGION/GROUP.
+func (a *Account) Counts() sim.Counts {
+	total := sim.Counts{Groups: []string{}}
+	for _, world := range a.worlds {
+		var counts sim.Counts
+		world.Do(time.Now(), func() { counts = world.Counts() })
+		for i := 0; len(a.worlds) > 1 && i < len(counts.Groups); i++ {
+			counts.Groups[i] = world.Region + "/" + counts.Groups[i]
+		}
+		total.Add(counts)
+	}
+	return total
+}
+
+// catchUp brings every region up to the present. A world otherwise stands still.
+func (a *Account) catchUp() {
+	for _, world := range a.worlds {
+		world.Do(time.Now(), func() {})
+	}
+}
+
+// ServeHTTP answers a call to AWS as the region that it is signed for, and a plain GET with the Counts.
 func (a *Account) ServeHTTP(out http.ResponseWriter, r *http.Request) {
-	a.world.Do(time.Now(), func() {})
+	a.catchUp()
+	isForAWS := r.Method == http.MethodPost || sim.ScopeOf(r) != sim.Scope{}
+	if isForAWS && !strings.HasPrefix(r.URL.Path, "/api/v1/") {
+		a.serveAWS(out, r)
+		return
+	}
 	a.routes.ServeHTTP(out, r)
 }
 
-// serveAccount answers a POST as AWS, and a GET with the Counts.
-func (a *Account) serveAccount(out http.ResponseWriter, r *http.Request) {
-	if r.Method == http.MethodPost {
-		a.world.ServeHTTP(out, r)
-		return
-	}
+func (a *Account) serveCounts(out http.ResponseWriter, _ *http.Request) {
 	out.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(out).Encode(a.Counts()) // the caller may have gone
 }
