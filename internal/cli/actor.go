@@ -14,6 +14,14 @@ func (g Globals) actor() cutover.Actor {
 	return actor
 }
 
+// messageFromFile is the message of the service that the flags are set for, unless a flag or a variable gives one.
+func (s *session) messageFromFile() string {
+	if s.flags.fromFile("message") {
+		return s.Message
+	}
+	return ""
+}
+
 // ciJob is the commit and the job's address, where GitHub Actions or GitLab CI give them.
 func ciJob(variable func(string) string) (job cutover.Actor) {
 	switch {

@@ -74,7 +74,12 @@ func (s *session) readFile(line *kong.Context) error {
 	if !concerned {
 		return nil // the file's settings would narrow a policy for any service
 	}
+	// A release's message would be the wrong reason for a rollback or a lock.
+	releases := slices.Contains([]string{"deploy", "plan", "terraform apply"}, line.Selected().Path())
 	for _, flag := range line.Flags() {
+		if flag.Name == "message" && !releases {
+			continue
+		}
 		if !slices.ContainsFunc(line.Path, func(p *kong.Path) bool { return p.Flag == flag }) {
 			s.flags.unset[flag] = reflect.ValueOf(flag.Target.Interface())
 		}

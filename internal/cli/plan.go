@@ -47,7 +47,7 @@ func (c *planCommand) propose(s *session, service string, onPlan func(cutover.Ev
 		// This hides when the session ends: a saved plan is applied in another, which is judged then.
 		config.Credentials = aws.CredentialsProviderFunc(config.Credentials.Retrieve)
 	}
-	return cutover.New(config, cutover.Options{Table: s.Table, OnEvent: func(event cutover.Event) {
+	return cutover.New(config, cutover.Options{Table: s.Table, Actor: s.actor(), OnEvent: func(event cutover.Event) {
 		if event.Type == orchestrator.EventPlan {
 			onPlan(s.blanks.inEvent(event))
 		} else {

@@ -104,7 +104,7 @@ func (c selection) request(
 		for _, region := range s.regions() {
 			request.Services = append(request.Services, fleet.Service{
 				Spec: spec, Place: s.place(cmp.Or(region, usual), s.Account), Spread: s.inSeveralRegions(),
-				Wave: fleetfile.Get[int](values, "wave"), After: s.flags.file.After(name, chosen),
+				Wave: fleetfile.Get[int](values, "wave"), After: s.flags.file.After(name, chosen), Reason: s.messageFromFile(),
 			})
 		}
 	}
@@ -124,7 +124,7 @@ func (g Globals) place(region, account string) fleet.Place {
 
 func (s *session) fleetConfig() fleet.Config {
 	return fleet.Config{
-		Table: s.Table, Clock: orchestrator.SystemClock(),
+		Table: s.Table, Actor: s.actor(), Clock: orchestrator.SystemClock(),
 		Connect: func(ctx context.Context, place fleet.Place) (aws.Config, error) { return s.at(place).connect(ctx) },
 	}
 }

@@ -130,6 +130,7 @@ func (c configuration) attend(s *session, do func(context.Context, terraform.Opt
 		// A repair does not read the file, so it is given what that has set.
 		RepairCommand: c.repairCommand() + (&session{Globals: s.Globals}).globalFlags(),
 		Table:         s.Table,
+		Actor:         s.actor(),
 		Unasked:       s.Yes,
 		Clock:         orchestrator.SystemClock(),
 		Interrupt:     interrupt,

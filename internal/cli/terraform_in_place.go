@@ -55,6 +55,7 @@ func (c *terraformApplyCommand) releasing(s *session, options terraform.Options)
 		Fleet: func(ctx context.Context, request fleet.Request) (*fleet.Run, error) {
 			config := fleet.Config{
 				Table:     options.Table,
+				Actor:     options.Actor,
 				Clock:     options.Clock,
 				Interrupt: options.Interrupt,
 				Receivers: receivers,
@@ -104,6 +105,7 @@ func (c *terraformApplyCommand) request(s *session, options terraform.Options, n
 		}
 		request.Services = append(request.Services, fleet.Service{
 			Spec: spec, Wave: fleetfile.Get[int](values, "wave"), After: s.flags.file.After(name, chosen),
+			Reason: s.messageFromFile(),
 		})
 	}
 	return request, nil

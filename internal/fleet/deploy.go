@@ -74,6 +74,7 @@ func (f *Fleet) prepare(ctx context.Context, request Request) (*runner, error) {
 	if f.interrupted() {
 		return nil, errInterrupted
 	}
+	run.Actor = f.actor(ctx, home)
 	return r, nil
 }
 

@@ -35,6 +35,8 @@ type Config struct {
 	Interrupt <-chan struct{}
 	RunCheck  func(ctx context.Context, check string, subject orchestrator.Subject) error
 	Receivers []orchestrator.Receiver
+	// Actor is recorded with the run and its releases, or with its approval or abort.
+	Actor orchestrator.Actor
 }
 
 // Fleet is one command's, or one turn's, dealings with a run. Its methods must not overlap.

@@ -70,8 +70,13 @@ func (r *runner) notify(ctx context.Context, concerned []*Member, event orchestr
 }
 
 func (r *runner) notifyEnding(ctx context.Context) {
-	r.notify(ctx, r.run.Members,
-		orchestrator.Event{Type: EventSummary, Message: "the fleet ended with " + r.run.Summary()})
+	event := orchestrator.Event{Type: EventSummary, Message: "the fleet ended with " + r.run.Summary()}
+	if event.Actor = r.run.Actor; r.run.AbortedBy != nil {
+		event.Decision = &orchestrator.Decision{
+			Action: orchestrator.ActionAborted, Time: r.run.Ended, Actor: *r.run.AbortedBy,
+		}
+	}
+	r.notify(ctx, r.run.Members, event)
 }
 
 // Some lists the first few names.

@@ -51,7 +51,7 @@ var errInterrupted = orchestrator.Refuse("interrupted; nothing was changed")
 
 func (f *Fleet) preflight(ctx context.Context, m *Member) {
 	w := f.newWorker(m, "")
-	w.inPreflight = true
+	w.inPreflight, w.actor.Message = true, m.Reason // which may be too long
 	proposal, err := w.commands().Plan(ctx, m.Spec)
 	switch unfinished, isUnfinished := errors.AsType[*orchestrator.UnfinishedError](err); {
 	case err == nil:

@@ -26,6 +26,8 @@ type Service struct {
 	Wave  int               `json:"wave,omitempty"`
 	// After names services of the same Request. In a Member, it has labels.
 	After []string `json:"after,omitempty"`
+	// Reason, if set, is its own message in place of the Actor's.
+	Reason string `json:"reason,omitempty"`
 	// Spread says that the Request has the service once for each of several regions, in their order.
 	Spread bool `json:"spread,omitempty"`
 }
@@ -104,7 +106,7 @@ func (r Request) Home() Place {
 	return slices.MinFunc(r.Services, func(a, b Service) int { return cmp.Compare(a.Name(), b.Name()) }).Place
 }
 
-// asked leaves the policy out, which may change on the way.
+// asked leaves out the policy and the reasons, which may change on the way.
 func (r Request) asked() string {
 	type withChecks struct {
 		Service
@@ -112,6 +114,7 @@ func (r Request) asked() string {
 	}
 	all := map[string]withChecks{}
 	for _, s := range r.linked() {
+		s.Reason = ""
 		all[s.Label()] = withChecks{s, s.Spec.Checks}
 	}
 	return digest(all)

@@ -35,6 +35,9 @@ type Run struct {
 	// Size is the number of Members. It is 0 until they are all stored.
 	Size int `json:"size"`
 
+	// Actor is who last ran its deploy.
+	Actor *orchestrator.Actor `json:"actor,omitempty"`
+
 	StartedBy string    `json:"started_by"`
 	Started   time.Time `json:"started"`
 	Saved     time.Time `json:"saved"`
@@ -43,8 +46,9 @@ type Run struct {
 	Lease orchestrator.Lease `json:"lease"`
 	// Execution is the state machine's, for a run that was left to the Lambda.
 	Execution string `json:"execution,omitempty"`
-	// Abort is why the run is to stop. It is the only field that a process without the lease may set.
-	Abort string `json:"abort,omitempty"`
+	// Abort is why the run is to stop, and AbortedBy who asked. A process without the lease may set them.
+	Abort     string              `json:"abort,omitempty"`
+	AbortedBy *orchestrator.Actor `json:"aborted_by,omitempty"`
 	// Warned is when the team was last told of long waits.
 	Warned time.Time `json:"warned,omitzero"`
 	// Quotas carries a detached run's count of the headroom from one turn to the next.
@@ -88,6 +92,8 @@ type Member struct {
 	// Release and ReleaseID name its release in the service's history, once that has ended.
 	Release   int    `json:"release,omitempty"`
 	ReleaseID string `json:"release_id,omitempty"`
+	// Approval is the promotion of the run that has let it begin.
+	Approval *orchestrator.Decision `json:"approval,omitempty"`
 	// Reverting says that it went live, and is to go back with its wave.
 	Reverting bool          `json:"reverting,omitempty"`
 	Need      headroom.Need `json:"need,omitzero"`

@@ -91,7 +91,7 @@ func (r *runner) advance(ctx context.Context) (done bool, err error) {
 // listen finds out whether the run is still this process's, and whether it is to stop.
 func (r *runner) listen(ctx context.Context) error {
 	if r.run.Abort == "" && r.interrupted() {
-		r.abort("interrupted on " + r.process)
+		r.abort("interrupted on "+r.process, r.actor(ctx, r.sites[r.run.Members[0].Place]))
 		r.say(orchestrator.EventNotice,
 			"interrupted: no more releases begin, and those under way are rolled back. A second Ctrl-C stops at once")
 	}
@@ -108,13 +108,14 @@ func (r *runner) listen(ctx context.Context) error {
 			"another process has taken the fleet run over, or deleted it: see `cutover status`",
 		}
 	case stored.Abort != "" && r.run.Abort == "":
-		r.abort(stored.Abort)
+		r.abort(stored.Abort, stored.AbortedBy)
 	}
 	r.run.Revision, r.listened = stored.Revision, r.Clock.Now()
 	return nil
 }
 
-func (r *runner) abort(reason string) {
+func (r *runner) abort(reason string, by *orchestrator.Actor) {
+	r.run.AbortedBy = by
 	r.run.Abort, r.run.Saved, r.reviewed = reason, time.Time{}, time.Time{}
 }
 
@@ -172,9 +173,10 @@ func (r *runner) launch(ctx context.Context) {
 		}
 		if !working {
 			w = r.newWorker(m, r.run.Execution)
-			r.workers[m] = w
+			w.actor, r.workers[m] = r.run.actorFor(m), w
 		}
 		if r.rollBackReason != "" && !m.Reverting {
+			w.abortedBy.Store(r.run.AbortedBy)
 			w.rollBackReason.CompareAndSwap(nil, new(r.rollBackReason))
 		}
 		if !working {

@@ -122,13 +122,14 @@ func (f *Fleet) Abort(ctx context.Context, request Request) (*Run, error) {
 			return nil, orchestrator.Refuse("%w", err)
 		}
 	}
+	actor := f.actor(ctx, f.sites[request.Home()])
 	err = f.retry(ctx, timeoutBeforeRelease, func() error {
 		stored, err := store.head(ctx, run.Key)
 		stillToAsk := stored != nil && stored.ID == run.ID && stored.Abort == ""
 		if err != nil || !stillToAsk {
 			return err
 		}
-		stored.Abort = "aborted from " + f.process
+		stored.Abort, stored.AbortedBy = "aborted from "+f.process, actor
 		return store.saveHead(ctx, stored)
 	})
 	if err == nil {

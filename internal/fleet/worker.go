@@ -24,9 +24,11 @@ type worker struct {
 	// execution is set in the Lambda.
 	execution   string
 	inPreflight bool
+	actor       orchestrator.Actor
 
 	// rollBackReason is why its release is to be rolled back, if it is.
 	rollBackReason    atomic.Pointer[string]
+	abortedBy         atomic.Pointer[orchestrator.Actor]
 	stepping, doubled atomic.Bool
 	result            atomic.Pointer[result]
 	wait              func()
@@ -66,6 +68,8 @@ func (w *worker) engine(config orchestrator.Config) *orchestrator.Engine {
 	config.Playbook, config.AbortReason = newPlaybook(w), w.abortReason
 	config.Checks, config.RunCheck = w.member.Spec.Checks, w.fleet.RunCheck
 	config.Metrics = metric.OnlyGiven(w.member.Spec.Metrics)
+	config.Actor, config.Identify = w.actor, nobody
+	config.Approval, config.AbortedBy = w.member.Approval, w.abortedBy.Load
 	config.Claims = func(ctx context.Context) (orchestrator.Claims, error) {
 		return site.reads.Claims(ctx, site.account.Store)
 	}
@@ -99,6 +103,7 @@ func (w *worker) work(ctx context.Context) (*orchestrator.Release, error) {
 	release := record.Release
 	ours := w.began(release)
 	if ours && record.AskToAbort(w.abortReason()) {
+		record.Request.Actor = w.abortedBy.Load()
 		_ = w.site.account.Store.Save(ctx,
 			record) // for a holder that is not this worker; if it fails, the next one asks
 	}

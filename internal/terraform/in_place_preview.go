@@ -39,6 +39,9 @@ func (s *split) previewReleases(ctx context.Context) (err error) {
 	var passed []*rollout
 	for _, o := range s.rollouts {
 		if o.hasUnfinishedApply() {
+			if locked := o.record.CheckUnlocked(s.Clock.Now()); locked != nil && len(o.sources) > 0 {
+				refusals = append(refusals, o.address+": "+locked.Error())
+			}
 			continue // it is planned once that has ended
 		}
 		switch o.preview, err = s.previewOf(ctx, o); {

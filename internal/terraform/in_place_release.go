@@ -1,6 +1,7 @@
 package terraform
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,6 +31,7 @@ func (s *split) release(ctx context.Context) error {
 	}
 	var end outcome
 	if len(s.rollouts) == 1 {
+		s.Actor.Message = cmp.Or(request.Services[0].Reason, s.Actor.Message)
 		end = s.releaseOne(ctx, request.Services[0].Spec)
 	} else {
 		end = s.releaseFleet(ctx, request)

@@ -24,6 +24,7 @@ func (r *run) records(in *region) *app.Account { return app.Open(in.config, r.Ta
 func (r *run) engine(account *app.Account) *orchestrator.Engine {
 	return account.Engine(orchestrator.Config{
 		RunCheck:  probe.Run,
+		Actor:     r.Actor,
 		Interrupt: r.Interrupt,
 		OnEvent: func(event orchestrator.Event) {
 			if event.Type != orchestrator.EventPlan {

@@ -57,6 +57,8 @@ type Options struct {
 	Unasked bool
 	// Table has the records of releases in place. A plain apply does not use it.
 	Table string
+	// Actor is recorded with each release in place.
+	Actor orchestrator.Actor
 	// RepairCommand is the command line that would repair this state.
 	RepairCommand string
 }

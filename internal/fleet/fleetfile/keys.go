@@ -20,6 +20,7 @@ type (
 		AssumeRole string   `help:"A role to assume for it, by name or ARN."`
 		ExternalID string   `help:"The external ID that the role asks for."`
 		Account    string   `help:"Refuse to work on it in any other account."`
+		Message    string   `help:"Why it is released, for its history. Only deploy, plan and terraform apply read it."`
 		Wave       int      `help:"Waves go in rising order, from any number; 0 by default."`
 		After      []string `help:"Services that must be live before this one begins."`
 	}
