@@ -29,6 +29,8 @@ type (
 	//     and later [orchestrator.Engine.Apply].
 	//   - For an unfinished release: [orchestrator.Engine.Resume],
 	//     [orchestrator.Engine.Abort] and [orchestrator.Engine.Promote].
+	//   - For one release, by its number: [orchestrator.Engine.PromoteRelease],
+	//     [orchestrator.Engine.AbortRelease] and [orchestrator.Engine.RollbackRelease].
 	//   - Afterwards: [orchestrator.Engine.Rollback], [orchestrator.Engine.Sweep]
 	//     and [orchestrator.Engine.Destroy].
 	//   - For a freeze: [orchestrator.Engine.Lock] and [orchestrator.Engine.Unlock].
@@ -106,6 +108,9 @@ type Options struct {
 	Receivers []orchestrator.Receiver
 	// Detach has Deploy return early, and leave the release to the installed Lambda.
 	Detach orchestrator.Detach
+	// ReturnAtPause has Deploy, Apply, Resume and Promote return once their release is paused.
+	// The Release then has a Pause, and the error is nil.
+	ReturnAtPause bool
 	// Actor is recorded with each release, approval, abort, lock and unlock. Its ARN is asked of AWS if it is empty.
 	Actor Actor
 	// Clock replaces the system's.
@@ -123,15 +128,16 @@ func New(config aws.Config, options Options) *Client {
 		options.RunCheck = probe.Run
 	}
 	return account.Engine(orchestrator.Config{
-		Actor:     options.Actor,
-		Detach:    options.Detach,
-		Checks:    options.Checks,
-		Metrics:   options.Metrics,
-		Gates:     options.Gates,
-		RunCheck:  options.RunCheck,
-		OnEvent:   options.OnEvent,
-		Confirm:   options.Confirm,
-		Interrupt: options.Interrupt,
+		Actor:         options.Actor,
+		Detach:        options.Detach,
+		ReturnAtPause: options.ReturnAtPause,
+		Checks:        options.Checks,
+		Metrics:       options.Metrics,
+		Gates:         options.Gates,
+		RunCheck:      options.RunCheck,
+		OnEvent:       options.OnEvent,
+		Confirm:       options.Confirm,
+		Interrupt:     options.Interrupt,
 	})
 }
 

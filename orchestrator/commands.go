@@ -29,6 +29,7 @@ func (h *holder) planAndRun(
 			return nil, err
 		}
 		if len(draft.Plan.Steps) == 0 {
+			h.number = 0 // a pipeline would take any number for that of a release of its own
 			for _, warning := range draft.Plan.Warnings {
 				h.say(EventNotice, "%s", warning)
 			}

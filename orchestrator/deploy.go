@@ -12,7 +12,7 @@ import (
 // Deploy releases spec and returns when the release has reached an ending.
 // It is always safe to repeat: see the package's errors for the endings. The
 // release is nil when none was needed or none began, and unfinished with no
-// error when it was left to the Lambda.
+// error when it was left to the Lambda, or at a pause.
 func (e *Engine) Deploy(ctx context.Context, spec Spec) (*Release, error) {
 	spec, err := e.withGates(spec).prepared()
 	if err != nil {
@@ -22,6 +22,9 @@ func (e *Engine) Deploy(ctx context.Context, spec Spec) (*Release, error) {
 	h.Checks = slices.Concat(h.Checks, spec.Checks)
 	h.Metrics = slices.Concat(h.Metrics, metric.OnlyGiven(spec.Metrics))
 	if err := h.checkDetach(ctx, spec); err != nil {
+		return nil, err
+	}
+	if err := h.checkReturn(ctx, spec); err != nil {
 		return nil, err
 	}
 	record, err := h.load(ctx)
@@ -58,7 +61,7 @@ func (e *Engine) Deploy(ctx context.Context, spec Spec) (*Release, error) {
 			return nil, busy(record)
 		}
 	}
-	h.leaves = h.Detach
+	h.leaves, h.returns = h.Detach, h.ReturnAtPause
 	release, err := h.planAndRun(ctx, record, &spec, "Deploy "+spec.Service+"?", func() (*Draft, error) {
 		return h.plan(ctx, record, spec)
 	})
@@ -82,7 +85,8 @@ func (h *holder) settleEarlier(ctx context.Context, earlier *Release, spec Spec)
 	case earlier.replaceable() && !same, earlier.replaceable() && spec.Force:
 		return earlier, false, nil
 	case same:
-		way, question, h.leaves = forward, "Go on with it?", h.Detach
+		way, question = forward, "Go on with it?"
+		h.leaves, h.returns = h.Detach, h.ReturnAtPause
 		if err := h.checkLeavable(ctx, earlier.Plan); err != nil {
 			return nil, false, err
 		}

@@ -35,6 +35,7 @@ func (h *holder) drive(ctx context.Context, release *Release, follow bool) (*Rel
 	defer h.stopChecks()
 	for {
 		var tick Tick
+		var seen *Record
 		err := h.withRelease(ctx, release, func(record *Record) (err error) {
 			if h.interrupted() && !h.abortSent {
 				if err := h.requestAbort(ctx, record, "interrupted on "+h.process); err != nil {
@@ -45,6 +46,7 @@ func (h *holder) drive(ctx context.Context, release *Release, follow bool) (*Rel
 					"interrupted; a second Ctrl-C stops at once and leaves the release for `cutover resume %s`",
 					h.service)
 			}
+			seen = record
 			tick, err = h.advance(ctx, record)
 			heldByLambda := record.Lease.Stack && !h.inLambda()
 			if standBy := follow || heldByLambda; standBy && errors.Is(err, ErrBusy) {
@@ -59,6 +61,10 @@ func (h *holder) drive(ctx context.Context, release *Release, follow bool) (*Rel
 		})
 		if err == nil {
 			if release = tick.Release; tick.Done {
+				return release, nil
+			}
+			if h.returns && h.awaitsApproval(seen, tick) {
+				h.returnAtPause(ctx, release, seen.Lease)
 				return release, nil
 			}
 			if h.timeToLeave(tick) && h.leave(ctx, release) {

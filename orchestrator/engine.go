@@ -59,6 +59,8 @@ type Config struct {
 	// Detach, if set, has Deploy leave its release to Stack.
 	Detach Detach
 	Stack  Stack
+	// ReturnAtPause has Deploy, Apply, Resume and Promote return, with no error, once their release is paused.
+	ReturnAtPause bool
 	// Execution is set inside the Lambda, and names the lease's owner for Advance.
 	// Such an Engine never sleeps, and gives way to any command.
 	Execution string
@@ -113,6 +115,10 @@ type holder struct {
 	ranStep bool
 	// leaves is Detach, while the release that was asked for is being run.
 	leaves Detach
+	// returns is ReturnAtPause, likewise, and returned says that it has.
+	returns, returned bool
+	// carries says that a promotion is to see its release through, even if the Lambda has it.
+	carries bool
 	// stopAt, if set, ends a drive early and hands the lease back.
 	stopAt      func(Tick) bool
 	checks      map[string]*checkRun

@@ -27,9 +27,10 @@ const (
 	EventShare       EventType = "share"        // Share
 	EventReading     EventType = "reading"      // Reading
 	EventOutput      EventType = "output"       // the message has what a check printed
-	EventPaused      EventType = "paused"       // Share, Advice
+	EventPaused      EventType = "paused"       // Share, Until, Advice
 	EventRollingBack EventType = "rolling_back" // the message is the cause
 	EventDetached    EventType = "detached"     // the Lambda goes on with the release
+	EventReturned    EventType = "returned"     // the command leaves it paused: Share, Until, Watcher, Advice
 	EventStuck       EventType = "stuck"        // Advice
 	EventFinished    EventType = "finished"     // State, Advice, Evidence, Actor; Decision if it was aborted
 	EventApproved    EventType = "approved"     // Decision
@@ -47,6 +48,8 @@ type Event struct {
 	Step     string         `json:"step,omitempty"`
 	State    State          `json:"state,omitempty"`
 	Share    *int           `json:"share,omitempty"`
+	Until    time.Time      `json:"until,omitzero"`
+	Watcher  Watcher        `json:"watcher,omitempty"`
 	Group    string         `json:"group,omitempty"`
 	Instance *InstanceState `json:"instance,omitempty"`
 	Snapshot *Snapshot      `json:"snapshot,omitempty"`

@@ -96,16 +96,6 @@ func (h *holder) describeMove(before, now *Release) {
 	}
 }
 
-func stillPaused(r *Release) Event {
-	return Event{
-		Type: EventPaused, Step: r.StepName(), Share: &r.Pause.Share, Message: r.label() + " is paused",
-		Advice: []Advice{
-			{To: "go on", Command: "cutover promote " + r.Spec.Service},
-			{To: "roll back now", Command: "cutover abort " + r.Spec.Service},
-		},
-	}
-}
-
 func (h *holder) describeGroups(ctx context.Context, record *Record) {
 	snapshot, err := h.Playbook.Inspect(ctx, record)
 	if err != nil {

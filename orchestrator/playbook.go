@@ -139,6 +139,10 @@ type Draft struct {
 // nothing to take back, and is also called for a step that failed half-way.
 type Step struct {
 	Do, Undo func(ctx context.Context, run *Run) (Progress, error)
+	// PausesAt is set for a step that waits for a promotion. It is the Share of its Pause.
+	PausesAt *int
+	// Gated says that the step asks the release's checks and gates.
+	Gated bool
 }
 
 // Progress is a step's answer: finished, or call again After a while.

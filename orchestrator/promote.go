@@ -22,57 +22,61 @@ func (e *Engine) Promote(ctx context.Context, service string) (*Release, error) 
 	case release.Pause == nil:
 		return release, Refuse("%s It is not paused: see `cutover status %s`", describeUnfinished(release), service)
 	}
+	h.carries = h.ReturnAtPause
+	return h.promote(ctx, record)
+}
+
+// checkCanPassGates refuses unless this process, or a live holder, has what the gates need and no record holds.
+func (h *holder) checkCanPassGates(ctx context.Context, record *Record) error {
+	release := record.Release
 	missing := cmp.Or(h.checkHasGates(release.Spec), h.checkHasMetrics(release.Spec))
-	if missing != nil && release.Pause.Checked {
-		// Only a live holder could pass it.
-		if _, err := h.awaitLease(ctx, record); !errors.Is(err, ErrBusy) {
-			return release, cmp.Or(err, missing)
-		}
+	if missing == nil && h.lacksCheck(release.Spec) {
+		missing = Refuse("no process runs %s, and it has a check to pass, which is never stored: "+
+			"promote it with the same --check. It stays paused", release.label())
 	}
-	if release.Pause.Checked && record.Lease.Stack && !h.lacksCheck(release.Spec) {
-		// The Lambda would fail the check that follows.
-		if _, err := h.awaitLease(ctx, record); err != nil {
+	if missing == nil && !record.Lease.Stack {
+		return nil
+	}
+	// The Lambda would fail those gates, so it has to give way.
+	_, err := h.awaitLease(ctx, record)
+	if missing != nil && errors.Is(err, ErrBusy) {
+		return nil
+	}
+	return cmp.Or(err, missing)
+}
+
+// promote approves the pause that the record shows, and no later one.
+func (h *holder) promote(ctx context.Context, record *Record) (*Release, error) {
+	release := record.Release
+	if release.Pause.Checked {
+		if err := h.checkCanPassGates(ctx, record); err != nil {
 			return release, err
 		}
 	}
-	if release.Pause.Checked && h.lacksCheck(release.Spec) {
-		// Only a live holder could pass it.
-		if _, err := h.awaitLease(ctx, record); err == nil {
-			return release, Refuse(
-				"no process runs %s, and it has a check to pass, which is never stored: promote it with the same --check. It stays paused",
-				release.label(),
-			)
-		} else if !errors.Is(err, ErrBusy) {
-			return release, err
-		}
-	}
-	paused := release.Step
 	if err := h.confirm(ctx, describeUnfinished(release)+" Promote it?"); err != nil {
 		return nil, err
 	}
-	err = h.withRelease(ctx, release, func(record *Record) error {
-		// An abort outranks it, and so does the deadline.
-		now := record.Release
-		stillPaused := now.Pause != nil && now.Step == paused && !h.Clock.Now().After(now.Pause.Until)
-		if !stillPaused || record.Request != nil {
-			return nil
-		}
-		record.Request = &Request{Action: actionPromote, Reason: "promoted from " + h.process, Step: paused}
-		record.Request.Actor = h.actor(ctx)
-		return h.Store.Save(ctx, record)
-	})
-	if err != nil {
+	if err := h.relieveLambda(ctx, record); err != nil {
 		return release, err
 	}
+	paused := release.Step
+	if err := h.requestPromotion(ctx, release); err != nil {
+		return release, err
+	}
+	// A command that runs the release reports its ending itself.
+	heldByCommand := h.lockedOut(record) && !record.Lease.Stack
+	standsBy := h.ReturnAtPause || h.carries && !heldByCommand
+	h.returns = h.carries
 	h.stopAt = func(tick Tick) bool {
 		now := tick.Release
-		nothingToDoHere := now.Pause != nil || tick.heldElsewhere
+		nothingToDoHere := now.Pause != nil && !h.returns || tick.heldElsewhere && !standsBy
 		return now.Step > paused && !now.Undoing && nothingToDoHere
 	}
-	if release, err = h.drive(ctx, release, true); err != nil {
+	release, err := h.drive(ctx, release, true)
+	switch {
+	case err != nil, h.returned:
 		return release, err
-	}
-	if !release.moving() {
+	case !release.moving():
 		return h.finish(release)
 	}
 	message := "promoted: " + release.label() + " goes on"
@@ -81,6 +85,24 @@ func (e *Engine) Promote(ctx context.Context, service string) (*Release, error) 
 	}
 	h.emit(Event{Type: EventFinished, State: release.State, Message: message})
 	return release, nil
+}
+
+// requestPromotion saves on condition that the record is still about this release, at this pause.
+func (h *holder) requestPromotion(ctx context.Context, paused *Release) error {
+	return h.withRelease(ctx, paused, func(record *Record) error {
+		now, waiting := record.Release, record.Request
+		if now.Pause == nil || now.Step != paused.Step || now.Pause.Promoted {
+			return nil
+		}
+		// An abort outranks it, and so does the deadline.
+		answered := waiting.is(actionAbort) || waiting.is(actionPromote) && waiting.Step == now.Step
+		if answered || h.Clock.Now().After(now.Pause.Until) {
+			return nil
+		}
+		record.Request = &Request{Action: actionPromote, Reason: "promoted from " + h.process, Step: now.Step}
+		record.Request.Actor = h.actor(ctx)
+		return h.Store.Save(ctx, record)
+	})
 }
 
 // checkHasMetrics refuses to promote a release into a bake whose metric this process may not read.

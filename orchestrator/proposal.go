@@ -123,6 +123,10 @@ func (e *Engine) Apply(ctx context.Context, proposal *Proposal) (*Release, error
 			"the plan has a check, which a file never holds: give apply every --check that plan was given",
 		)
 	}
+	if err := h.checkReturn(ctx, spec); err != nil {
+		return nil, err
+	}
+	h.returns = h.ReturnAtPause
 	record, err := h.loadUnheld(ctx)
 	switch {
 	case err != nil:

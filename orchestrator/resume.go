@@ -41,7 +41,8 @@ func (h *holder) resume(ctx context.Context, record *Record) (release *Release, 
 	if err := h.confirm(ctx, describeUnfinished(release)+" Go on with it?"); err != nil {
 		return nil, err
 	}
-	if release, err = h.pickUp(ctx, release, takeUp{way: asItWas}); err != nil {
+	h.returns = h.ReturnAtPause
+	if release, err = h.pickUp(ctx, release, takeUp{way: asItWas}); err != nil || release.moving() {
 		return release, err
 	}
 	return h.finish(release)

@@ -23,6 +23,9 @@ func (h *holder) warnOfSessionEnd(spec Spec, plan *Plan) {
 		return
 	}
 	longest := spec.timedWork(*plan) + time.Duration(max(plan.Batches, 1))*usualDrain
+	if h.ReturnAtPause {
+		longest -= time.Duration(len(spec.PauseAt)) * spec.PauseTimeout
+	}
 	if h.Clock.Now().Add(longest).Before(end.At) {
 		return
 	}

@@ -38,10 +38,7 @@ func doPause(ctx context.Context, env *step.Env) (step.Progress, error) {
 			Group: env.Green.Name,
 			Message: fmt.Sprintf("release %d of %s is paused %s, and rolls back at %s UTC unless it is promoted",
 				release.Number, service, pausedAt(env), release.Pause.Until.UTC().Format(time.DateTime)),
-			Advice: []orchestrator.Advice{
-				{To: "go on", Command: "cutover promote " + service},
-				{To: "roll back now", Command: "cutover abort " + service},
-			},
+			Until: release.Pause.Until, Advice: release.PauseAdvice(),
 		})
 	}
 	now, err := health.FollowGreen(ctx, env)

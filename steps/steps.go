@@ -9,6 +9,7 @@ package steps
 import (
 	"context"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/cutover/cutover/cloud"
@@ -172,14 +173,18 @@ func (p playbook) Services(ctx context.Context) ([]string, error) {
 func (p playbook) Step(name string) (orchestrator.Step, bool) { return p.find(definitions, name) }
 
 func (p playbook) find(known []definition, name string) (orchestrator.Step, bool) {
-	name, _, _ = strings.Cut(name, ":")
+	name, weight, _ := strings.Cut(name, ":")
 	name, isTrial := strings.CutPrefix(name, state.TrialPrefix)
 	for _, d := range known {
 		if d.name == name {
 			if isTrial {
 				d = inTrial(d)
 			}
-			return orchestrator.Step{Do: p.bind(d.do), Undo: p.bind(d.undo)}, true
+			found := orchestrator.Step{Do: p.bind(d.do), Undo: p.bind(d.undo), Gated: strings.HasPrefix(name, bake.name)}
+			if percent, err := strconv.Atoi(weight); err == nil && name == pause.name {
+				found.PausesAt = &percent
+			}
+			return found, true
 		}
 	}
 	return orchestrator.Step{}, false
