@@ -99,6 +99,10 @@ type Options struct {
 	Checks []string
 	// RunCheck replaces the running of a check as a shell command or an HTTP request.
 	RunCheck func(ctx context.Context, check string, subject orchestrator.Subject) error
+	// Hooks are the same for hooks, each as STAGE=COMMAND. Rollback runs those of the stage rolled-back.
+	Hooks []string
+	// RunHook replaces the running of a hook's command in the shell. It must return when its context ends.
+	RunHook func(ctx context.Context, command string, hook orchestrator.Hook) error
 	// Metrics are those whose addresses the Client may send secrets from the environment to,
 	// for a saved plan or a release that it did not begin. Deploy also trusts those of its Spec.
 	Metrics []metric.Definition
@@ -134,6 +138,8 @@ func New(config aws.Config, options Options) *Client {
 		Checks:        options.Checks,
 		Metrics:       options.Metrics,
 		Gates:         options.Gates,
+		Hooks:         options.Hooks,
+		RunHook:       options.RunHook,
 		RunCheck:      options.RunCheck,
 		OnEvent:       options.OnEvent,
 		Confirm:       options.Confirm,

@@ -23,14 +23,15 @@ type Tick struct {
 // Advance loads a service's record, does one bounded piece of its release,
 // saves, and says when to call again. It never sleeps. It returns ErrBusy
 // while another process holds the lease. After any other error, call it again.
-// It runs no check, so a release that has one is rolled back. Calls for one service on one Engine must not overlap.
+// It runs no check and no hook, so a release that must pass one is rolled back.
+// Calls for one service on one Engine must not overlap.
 func (e *Engine) Advance(ctx context.Context, service string) (Tick, error) {
 	record, err := e.config.Store.Load(ctx, service)
 	if err != nil {
 		return Tick{}, err
 	}
 	h := e.holder(service, e.owner)
-	h.Checks = nil // one would outlast the call
+	h.Checks, h.Hooks = nil, nil // one would outlast the call
 	defer h.flush()
 	return h.advance(ctx, record)
 }

@@ -20,6 +20,7 @@ func (e *Engine) Deploy(ctx context.Context, spec Spec) (*Release, error) {
 	}
 	h := e.holder(spec.Service, token())
 	h.Checks = slices.Concat(h.Checks, spec.Checks)
+	h.Hooks = slices.Concat(h.Hooks, spec.Hooks)
 	h.Metrics = slices.Concat(h.Metrics, metric.OnlyGiven(spec.Metrics))
 	if err := h.checkDetach(ctx, spec); err != nil {
 		return nil, err

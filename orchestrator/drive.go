@@ -33,6 +33,7 @@ func (h *holder) drive(ctx context.Context, release *Release, follow bool) (*Rel
 	h.number = release.Number
 	defer h.flush()
 	defer h.stopChecks()
+	defer h.stopHook()
 	for {
 		var tick Tick
 		var seen *Record
@@ -56,6 +57,11 @@ func (h *holder) drive(ctx context.Context, release *Release, follow bool) (*Rel
 						record.Lease.Process),
 				)
 				tick.After, err = time.Second, nil
+				if heldByLambda {
+					var comesHere bool
+					comesHere, err = h.claimFromLambda(ctx, record)
+					tick.heldElsewhere = !comesHere
+				}
 			}
 			return err
 		})

@@ -33,6 +33,9 @@ type Config struct {
 	// begin. RunCheck runs one; without it, none can pass.
 	Checks   []string
 	RunCheck func(ctx context.Context, check string, subject Subject) error
+	// Hooks and RunHook are the same for hooks. Rollback runs those of HookRolledBack.
+	Hooks   []string
+	RunHook func(ctx context.Context, command string, hook Hook) error
 	// Metrics are those whose addresses may be sent secrets from the environment,
 	// for a release that this Engine did not begin.
 	Metrics []metric.Definition
@@ -122,6 +125,8 @@ type holder struct {
 	// stopAt, if set, ends a drive early and hands the lease back.
 	stopAt      func(Tick) bool
 	checks      map[string]*checkRun
+	hook        *hookProcess
+	hookEnds    map[hookSlot]hookEnd
 	gateResults map[string]gateResult
 	outbox      *outbox.Outbox
 	seen        unsaved
@@ -135,6 +140,7 @@ func (e *Engine) holder(service, owner string) *holder {
 		service:      service,
 		outbox:       outbox.New(e.config.Clock),
 		lastSnapshot: &Snapshot{},
+		hookEnds:     map[hookSlot]hookEnd{},
 		lastReads:    map[string]time.Time{},
 	}
 }

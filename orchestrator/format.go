@@ -12,6 +12,9 @@ func formatFor(spec Spec, plan Plan) int {
 	if plan.SeveralPairs || len(spec.TargetGroupPair) > 2 {
 		return LatestFormat
 	}
+	if len(spec.HookIDs) > 0 {
+		return LatestFormat
+	}
 	return Format
 }
 

@@ -43,6 +43,10 @@ func (h *holder) checkDetach(ctx context.Context, spec Spec) error {
 			spec.GateNames[0])
 	case h.Detach == DetachAtOnce && len(spec.CheckIDs) > 0:
 		return Refuse("the Lambda never runs a --check: leave that out, or give --detach=%s", DetachAfterTraffic)
+	case h.Detach == DetachAtOnce && len(spec.HookIDs) > 0:
+		return Refuse("the Lambda never runs a --hook: leave that out, or give --detach=%s", DetachAfterTraffic)
+	case len(spec.HooksAt(HookLive)) > 0:
+		return Refuse("the Lambda would end the release, and never runs its live hook: leave out that, or --detach")
 	case h.Stack == nil:
 		return Refuse("there is no Lambda to detach to: set Config.Stack")
 	}

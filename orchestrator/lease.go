@@ -100,6 +100,7 @@ func (h *holder) passOn(ctx context.Context) {
 
 // giveUpLease tries once. If that fails, the lease runs out by itself.
 func (h *holder) giveUpLease(ctx context.Context, change func(*Record)) {
+	h.stopHook()
 	ctx, cancel := h.Clock.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
 	defer cancel()
 	if record, err := h.Store.Load(ctx, h.service); err == nil && record.Lease.Owner == h.owner {

@@ -76,6 +76,8 @@ type Release struct {
 	Evidence *Evidence `json:"evidence,omitempty"`
 	// Report says what the release did that its plan could not foresee.
 	Report []string `json:"report,omitempty"`
+	// Hooks says what became of each hook that the release has come to.
+	Hooks []HookRun `json:"hooks,omitempty"`
 	// Trouble is why a person is needed, and Advice what they can do.
 	Trouble string   `json:"trouble,omitempty"`
 	Advice  []Advice `json:"advice,omitempty"`

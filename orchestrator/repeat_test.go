@@ -49,6 +49,7 @@ func TestARepeatedDeployAccountsForEverySetting(t *testing.T) {
 		"LaunchTemplate", "AMI", "Capacity", "Subnets", "TargetGroups", // Playbook.Same
 		"Service", "From", "Force", // they choose the release, and are no part of its course
 		"Checks",  // as CheckIDs
+		"Hooks",   // as HookIDs
 		"InPlace", // Playbook.Same, since nil means what the service remembers
 	}
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[Spec]()) {

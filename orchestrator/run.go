@@ -153,6 +153,7 @@ func (r *Run) save(ctx context.Context) error {
 			return r.saveErr
 		}
 		r.saved, r.holder.seen = r.encode(), unsaved{}
+		r.holder.extendHook(r.record)
 		r.noteStoreWarnings()
 	}
 	for _, event := range r.pending {

@@ -53,6 +53,12 @@ type Spec struct {
 	// TestHeader is NAME=VALUE: requests that have it reach green from its first health on.
 	TestHeader string `json:"test_header,omitempty"`
 	Gates
+	// Hooks holds STAGE=COMMAND, in the order in which each stage's are run. They are
+	// never stored: only their HookIDs are, which the Engine fills in.
+	Hooks   []string `json:"-"`
+	HookIDs []string `json:"hook_ids,omitempty"`
+	// HookTimeout is how long each may take. Nil means an hour.
+	HookTimeout *time.Duration `json:"hook_timeout_ns,omitempty"`
 	// KeepOld is how long blue is kept for Rollback.
 	KeepOld time.Duration `json:"keep_old_ns,omitempty"`
 	// KeepFailed is how long one failed instance outlives a rollback, out of all traffic, to be looked at.
@@ -159,6 +165,7 @@ func (s Spec) check() error {
 	s.checkAmounts(fault)
 	s.checkTraffic(fault)
 	s.checkGates(fault)
+	s.checkHooks(fault)
 	if len(faults) > 0 {
 		return Refuse("%s", strings.Join(faults, "\n"))
 	}

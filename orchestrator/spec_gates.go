@@ -65,6 +65,7 @@ func (s Spec) prepared() (Spec, error) {
 	if len(s.Shift) == 0 && s.comparesByMetric() {
 		s.Compare = false // the load balancer has nothing to add
 	}
+	s = s.withHooks(s.Hooks)
 	s.CheckIDs = slices.Clone(s.CheckIDs)
 	for _, check := range s.Checks {
 		if !slices.Contains(s.CheckIDs, checkID(check)) {

@@ -24,6 +24,9 @@ func (s Spec) timedWork(plan Plan) time.Duration {
 		total += shares*s.HealthTimeout + s.Bake
 	}
 	total += time.Duration(plan.Batches) * (s.HealthTimeout + s.Bake)
+	if s.HookTimeout != nil { // the usual limit says nothing of how long they take
+		total += time.Duration(len(s.HookIDs)) * *s.HookTimeout
+	}
 	if s.NoEvidence == NoEvidenceWaits {
 		total += shares * s.PauseTimeout
 	}

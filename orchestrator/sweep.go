@@ -41,7 +41,7 @@ type CleanUp func(context.Context, *Record, Clock) (*Draft, error)
 // begins what cleanUp plans, unless that is nil.
 func (e *Engine) SweepService(ctx context.Context, service string, cleanUp CleanUp) (waiting bool, err error) {
 	h := e.holder(service, token())
-	h.Checks, h.Confirm, h.Interrupt = nil, nil, nil
+	h.Checks, h.Hooks, h.Confirm, h.Interrupt = nil, nil, nil, nil
 	began := h.Clock.Now()
 	h.stopAt = func(tick Tick) bool {
 		stays := tick.watching && !h.inLambda() && h.since(began) < sweepWatches

@@ -54,6 +54,7 @@ func (r *Run) obey() {
 
 func (r *Run) moveTo(step int) {
 	r.holder.stopChecks()
+	r.holder.stopHook()
 	r.Release.Step, r.Release.Pause = step, nil
 	r.Release.Deadline, r.Release.FailingSince = time.Time{}, time.Time{}
 	r.announceStep()
@@ -125,6 +126,7 @@ func (r *Run) stepBack() {
 			return
 		}
 	}
+	r.reportHooksNotUndone()
 	r.end(StateRolledBack)
 }
 

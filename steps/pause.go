@@ -41,11 +41,7 @@ func doPause(ctx context.Context, env *step.Env) (step.Progress, error) {
 			Until: release.Pause.Until, Advice: release.PauseAdvice(),
 		})
 	}
-	now, err := health.FollowGreen(ctx, env)
-	if err == nil && env.GreenHadTraffic() {
-		continuous, _ := gate.Partition(gate.For(env.Spec, env.State))
-		_, err = gate.Evaluate(ctx, env, continuous, gate.Window{Observed: now.Observation})
-	}
+	now, err := followGreenAndGates(ctx, env)
 	switch {
 	case err != nil:
 		return step.Again, err
@@ -57,6 +53,16 @@ func doPause(ctx context.Context, env *step.Env) (step.Progress, error) {
 		return step.Again, orchestrator.Fail("nobody promoted it within the pause timeout of %s", env.Spec.PauseTimeout)
 	}
 	return env.Wait(now.Observation, release.Pause.Until, "paused %s", pausedAt(env)), nil
+}
+
+// followGreenAndGates is the look of a step that waits outside a bake.
+func followGreenAndGates(ctx context.Context, env *step.Env) (health.Reading, error) {
+	now, err := health.FollowGreen(ctx, env)
+	if err == nil && env.GreenHadTraffic() {
+		continuous, _ := gate.Partition(gate.For(env.Spec, env.State))
+		_, err = gate.Evaluate(ctx, env, continuous, gate.Window{Observed: now.Observation})
+	}
+	return now, err
 }
 
 // needsItsProcess reports whether a gate needs something that the record does not hold.

@@ -1,11 +1,22 @@
 package steps
 
+import "github.com/cutover/cutover/orchestrator"
+
 // This file has the order of each kind of release. Up to the point of no
 // return, a failure or an abort undoes the steps so far, last one first.
 // The conditions, such as s.Bakes, are in internal/deploy/plan/outline.go.
 // The number in addAt is how far green has come: its traffic weight, or 100 for its full size.
 
 func deploy(s sequence) {
+	s.NoteHooks()
+	s.addHooks(orchestrator.HookRolledBack, hookRolledBack)
+	s.addHooks(orchestrator.HookBefore, hookBefore)
+	replace(s)
+	s.addHooks(orchestrator.HookLive, hookLive)
+}
+
+// replace puts green in blue's place.
+func replace(s sequence) {
 	switch {
 	case s.Repoints:
 		repoint(s)
@@ -20,7 +31,9 @@ func deploy(s sequence) {
 func replaceGroup(s sequence) {
 	s.addIf(s.LeavesInPlace, leaveInPlace)
 	s.addIf(s.MarksBlue, markBlue)
-	s.lambdaMayRunTheRest()
+	if s.LeavesInPlace || s.MarksBlue {
+		s.lambdaMayRunTheRest()
+	}
 	s.addIf(len(s.LeavingEarly()) > 0, clearAway)
 	s.addIf(s.PinsBlue(), pinBlue)
 	s.addIf(s.Copy != nil, templateCopier(s))
@@ -40,6 +53,7 @@ func replaceGroup(s sequence) {
 // shareTargetGroups puts green beside blue, and then takes blue away.
 func shareTargetGroups(s sequence) {
 	launchGreen(s)
+	s.addHooks(orchestrator.HookHealthy, hookHealthy)
 	passCanary(s)
 	s.addAt(100, s.HasCanary(), growGreen)
 	s.addIf(s.Bakes(), bake)
@@ -69,9 +83,15 @@ func releaseInPlace(s sequence) {
 	s.add(switchVersion)
 	s.addIf(s.Recalls, returnParked)
 	s.addIf(s.EndsOldFirst(), makeRoom)
-	s.addIf(s.HasCanary(), launchCanary)
-	passCanary(s)
+	if s.HasCanary() {
+		s.add(launchCanary)
+		s.addHooks(orchestrator.HookHealthy, hookHealthy)
+		passCanary(s)
+	}
 	s.add(addInstances)
+	if s.Trial == nil && !s.HasCanary() { // these are the first new instances
+		s.addHooks(orchestrator.HookHealthy, hookHealthy)
+	}
 	s.addIf(s.Bakes(), bake)
 	s.addIf(!s.InPlace.AllAtOnce, endBatch) // and back to addInstances
 	s.addAt(100, s.PausesOnce(), pause)
@@ -104,6 +124,7 @@ func launchApart(s sequence) {
 // raiseWeights gives green each weight of --shift in turn.
 func raiseWeights(s sequence) {
 	s.addIf(s.Spec.TestHeader != "", addTestRules)
+	s.addHooks(orchestrator.HookHealthy, hookHealthy)
 	s.addIf(s.HasCanary() && s.Bakes(), bakeCanary)
 	s.addAt(0, s.PausesAt(0), pause)
 	for _, percent := range s.Spec.Shift {
@@ -126,10 +147,16 @@ func launchGreen(s sequence) {
 	s.add(waitHealth)
 }
 
-// rollBack goes back to a kept group, or else deploys the earlier version again.
+// rollBack runs no hook but those for a rollback: the others are for the new version.
 func rollBack(s sequence) {
+	goBack(s)
+	s.addHooks(orchestrator.HookRolledBack, hookGoneBack)
+}
+
+// goBack goes back to a kept group, or else deploys the earlier version again.
+func goBack(s sequence) {
 	if !s.Recalls || s.InPlace != nil {
-		deploy(s)
+		replace(s)
 		s.Draft.Plan.NoAbort = s.Draft.Plan.NoReturn - 1 // from the drain on
 		return
 	}

@@ -51,6 +51,7 @@ var definitions = []definition{
 	recallKept, detachFailed, restoreRules, bakeCanary, growGreen,
 	prepareGroup, endTrial, switchVersion, returnParked, makeRoom, launchCanary, addInstances, endBatch, parkOld,
 	endKept, endOld, restoreGroup, leaveInPlace,
+	hookBefore, hookHealthy, hookLive, hookRolledBack, hookGoneBack,
 }
 
 // sequence is a plan whose steps are being listed.
@@ -76,6 +77,11 @@ func (s sequence) addAt(percent int, needed bool, d definition) {
 	if needed {
 		s.list(fmt.Sprint(d.name, ":", percent), d, percent)
 	}
+}
+
+// addHooks lists nothing for a version that the instances run already.
+func (s sequence) addHooks(stage orchestrator.HookStage, d definition) {
+	s.addIf(s.HasHooks(stage) && !s.Repoints, d)
 }
 
 func (s sequence) list(name string, d definition, percent int) {

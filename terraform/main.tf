@@ -30,6 +30,7 @@ locals {
   newer_flags = concat(
     local.in_place ? ["--in-place"] : [],
     var.canary == "" ? [] : ["--canary=${var.canary}"],
+    length(var.hooks) == 0 ? [] : ["--hook-timeout=${coalesce(var.hook_timeout, "1h")}"],
     [for name, keys in var.metrics : "--metric=${jsonencode(merge(keys, { name = name }))}"],
   )
 
@@ -170,6 +171,9 @@ resource "terraform_data" "release" {
       CUTOVER_SNS         = join(",", var.sns)
 
       CUTOVER_CHECK_NO_EVIDENCE = var.check_no_evidence
+
+      CUTOVER_HOOK         = jsonencode(var.hooks)
+      CUTOVER_HOOK_TIMEOUT = var.hook_timeout
 
       CUTOVER_HEALTH_TIMEOUT = var.health_timeout
       CUTOVER_BAKE           = var.bake

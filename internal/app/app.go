@@ -15,6 +15,7 @@ import (
 	"github.com/cutover/cutover/internal/aws/awscall"
 	"github.com/cutover/cutover/internal/controller/lambdaclient"
 	"github.com/cutover/cutover/internal/deploy/foreign"
+	"github.com/cutover/cutover/internal/deploy/probe"
 	"github.com/cutover/cutover/internal/metrics"
 	"github.com/cutover/cutover/notify"
 	"github.com/cutover/cutover/orchestrator"
@@ -80,13 +81,17 @@ func (a *Account) Caller(ctx context.Context) (string, error) {
 	return caller.String(), err
 }
 
-// Engine sets the Store, Stack, Clock, SessionEnd and Receivers of config, and its Playbook and Identify if it has none.
+// Engine sets the Store, Stack, Clock, SessionEnd and Receivers of config,
+// and its Playbook, Identify and RunHook if it has none.
 func (a *Account) Engine(config orchestrator.Config) *orchestrator.Engine {
 	if config.Playbook == nil {
 		config.Playbook = Playbook(a.Cloud)
 	}
 	if config.Identify == nil {
 		config.Identify = a.Caller
+	}
+	if config.RunHook == nil {
+		config.RunHook = probe.RunHook
 	}
 	config.Store, config.Stack, config.Clock = a.Store, a.detachTo, a.Clock
 	if expiring, is := a.Config.Credentials.(awscall.Expiring); is {

@@ -40,12 +40,14 @@ type Settings struct {
 	NoEvidence      string        `default:"rollback" enum:"rollback,proceed,wait" help:"What a gate does with too little data: rollback, proceed or wait."`
 	PauseAt         []int         `placeholder:"PERCENT" help:"Wait for promote after the bake at these traffic weights; 0 is before the first."`
 	PauseTimeout    time.Duration `default:"1h" help:"How long a pause may last before the release is rolled back."`
-	KeepOld         time.Duration `default:"0s" help:"Keep the old group this long, for rollback, and return once the traffic has moved."`
-	KeepFailed      time.Duration `default:"0s" help:"If the new version fails, keep one of its instances this long, out of all traffic, to be looked at; at most 168h."`
-	SNS             []string      `spec:"Topics" name:"sns" placeholder:"NAME|ARN" help:"An SNS topic to notify as the release goes on."`
-	Settle          time.Duration `default:"120s" help:"How long the load balancer may take to apply a change of routing. Without --shift, cutover waits 10s of it at most, or all of it behind an NLB."`
-	Lease           time.Duration `default:"30s" help:"How long a dead process keeps others from continuing its release; at least 3s."`
-	Force           bool          `help:"Release even if the service already runs this version."`
+	Hooks
+	HookTimeout *time.Duration `placeholder:"DURATION" help:"How long each hook may take. Default: 1h."`
+	KeepOld     time.Duration  `default:"0s" help:"Keep the old group this long, for rollback, and return once the traffic has moved."`
+	KeepFailed  time.Duration  `default:"0s" help:"If the new version fails, keep one of its instances this long, out of all traffic, to be looked at; at most 168h."`
+	SNS         []string       `spec:"Topics" name:"sns" placeholder:"NAME|ARN" help:"An SNS topic to notify as the release goes on."`
+	Settle      time.Duration  `default:"120s" help:"How long the load balancer may take to apply a change of routing. Without --shift, cutover waits 10s of it at most, or all of it behind an NLB."`
+	Lease       time.Duration  `default:"30s" help:"How long a dead process keeps others from continuing its release; at least 3s."`
+	Force       bool           `help:"Release even if the service already runs this version."`
 
 	refusal error
 }
@@ -53,4 +55,9 @@ type Settings struct {
 // Checks is the flag that every command which may have to pass a check has.
 type Checks struct {
 	Check []string `spec:"Checks" sep:"none" placeholder:"COMMAND|URL" help:"A shell command that must exit 0, or a URL that must answer 2xx, throughout each bake. Can be repeated. It is never stored, so whatever goes on with the release needs it too."`
+}
+
+// Hooks is the flag that every command which may have to run a hook has.
+type Hooks struct {
+	Hook []string `spec:"Hooks" sep:"none" placeholder:"STAGE=COMMAND" help:"A shell command to run once, at the stage before, healthy, live or rolled-back. Can be repeated. It is never stored, so whatever goes on with the release needs it too."`
 }

@@ -1,14 +1,12 @@
 package gate
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
 	"time"
 
-	"github.com/cutover/cutover/cloud"
 	"github.com/cutover/cutover/internal/deploy/describe"
 	"github.com/cutover/cutover/internal/deploy/observe"
 	"github.com/cutover/cutover/internal/deploy/state"
@@ -101,27 +99,12 @@ func awaitCheckEvidence(env *step.Env, window Window, lack string, until time.Ti
 }
 
 func describeGreen(ctx context.Context, env *step.Env, obs *observe.Observation) (orchestrator.Subject, error) {
-	subject := orchestrator.Subject{Service: env.Spec.Service, Group: env.Green.Name, Share: env.StepPercent()}
-	subject.AMI, subject.Release = cmp.Or(env.GreenImage, env.Spec.AMI), env.Run.Release.Number
-	subject.Blue = env.Run.Release.Plan.Blue
-	if env.Shift != nil {
-		subject.TestHeader = env.Shift.Header
-	}
-	green := obs.Group(env.Green)
-	if green == nil {
+	subject, err := DescribeHealthy(ctx, env, obs)
+	switch {
+	case obs.Group(env.Green) == nil:
 		return subject, fmt.Errorf("AWS does not show %s", env.Green.Name)
-	}
-	// One that is still booting after a scale-out would fail any check.
-	subject.Instances = observe.InstancesWhere(green, func(i cloud.Instance) bool {
-		return obs.Passes(i, env.Green.TargetGroups)
-	})
-	if len(subject.Instances) == 0 {
+	case len(subject.Instances) == 0:
 		return subject, fmt.Errorf("AWS shows no healthy instance of %s to check", env.Green.Name)
 	}
-	env.Calls++
-	addresses, err := env.Cloud.Instances.Addresses(ctx, subject.Instances)
-	for _, id := range subject.Instances {
-		subject.Addresses = append(subject.Addresses, addresses[id])
-	}
-	return subject, step.RetryIfInstanceLeft(err)
+	return subject, err
 }

@@ -1,4 +1,4 @@
-// Package probe runs a --check: a shell command, or an HTTP request.
+// Package probe runs a --check or a --hook: a shell command, or for a check an HTTP request.
 //
 // Of this module it may import only orchestrator and internal/text.
 package probe
@@ -105,10 +105,14 @@ func runCommand(ctx context.Context, command string, subject orchestrator.Subjec
 	if err == nil || cmd.ProcessState != nil && cmd.ProcessState.Success() {
 		return nil
 	}
-	if text != "" {
-		return fmt.Errorf("%w\n  | %s", err, strings.ReplaceAll(text, "\n", "\n  | "))
+	return withOutput(err, text)
+}
+
+func withOutput(err error, text string) error {
+	if text == "" {
+		return err
 	}
-	return err
+	return fmt.Errorf("%w\n  | %s", err, strings.ReplaceAll(text, "\n", "\n  | "))
 }
 
 // tail keeps the end of what it is given.

@@ -158,6 +158,9 @@ func (r *reader) assumeTheRest() {
 	if len(s.spec.CheckIDs) > 0 {
 		r.state(Assumed, "checks", "they are not run: they pass a good AMI and fail a bad one")
 	}
+	if len(s.spec.HookIDs) > 0 {
+		r.state(Assumed, "--hook", "no hook is run: each passes, and takes no time")
+	}
 	r.assumeMetrics()
 	if len(s.spec.PauseAt) > 0 {
 		r.state(Assumed, "pauses", "someone promotes each after %s", short(s.pause()))

@@ -189,6 +189,7 @@ func (s setup) specForCopy(image string) cutover.Spec {
 	if len(spec.CheckIDs) > 0 {
 		spec.Checks = []string{"asks"}
 	}
+	spec.Hooks, spec.HookTimeout = nil, nil
 	if spec.TestHeader != "" {
 		spec.TestHeader = "X-Test=yes"
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 // withoutFlag names the fields that the engine fills in, or terraform apply.
-var withoutFlag = []string{"CheckIDs", "GateNames", "OwnersVersion"}
+var withoutFlag = []string{"CheckIDs", "HookIDs", "GateNames", "OwnersVersion"}
 
 var fullMetric = metric.Definition{
 	Name:     "errors",
@@ -45,6 +45,8 @@ func FullSpec(t testing.TB) orchestrator.Spec {
 		Shift:             []int{10, 100},
 		TargetGroupPair:   []string{"one", "other"},
 		TestHeader:        "X-Canary=yes",
+		Hooks:             []string{"before=./migrate.sh a,b=c", "live=./announce.sh"},
+		HookTimeout:       new(20 * time.Minute),
 		KeepOld:           time.Hour,
 		KeepFailed:        2 * time.Hour,
 		Topics:            []string{"releases"},
