@@ -44,7 +44,7 @@ func latestRelease(status *orchestrator.Status) string {
 	if r == nil {
 		return "No release is on record."
 	}
-	text := fmt.Sprintf("Release %d, %s: %s", r.Number, subject(r), Outcome(r))
+	text := fmt.Sprintf("Release %d, %s: %s", r.Number, subject(r, r.Plan.Version), Outcome(r))
 	switch {
 	case !r.Ended.IsZero():
 		text += " at " + Stamp(r.Ended)
@@ -72,7 +72,7 @@ func History(out io.Writer, releases []*orchestrator.Release) {
 			group = r.Plan.Blue + " (in place)"
 		}
 		_, _ = fmt.Fprintf(table, "%s\t%d\t%s\t%s\t%s\t%s\t%s\n", Text(r.Spec.Service), r.Number, Stamp(r.Started),
-			took, Text(Outcome(r)), Text(group), Text(subject(r)))
+			took, Text(Outcome(r)), Text(group), Text(subject(r, shortVersion(r))))
 	}
 	_ = table.Flush()
 	for _, r := range releases {
@@ -103,7 +103,7 @@ func reasons(r *orchestrator.Release) []string {
 	return lines
 }
 
-func subject(r *orchestrator.Release) string {
+func subject(r *orchestrator.Release, version string) string {
 	switch r.Plan.Kind {
 	case orchestrator.KindDestroy:
 		return "destroy"
@@ -111,11 +111,11 @@ func subject(r *orchestrator.Release) string {
 		return "clean-up"
 	case orchestrator.KindRollback:
 		if r.Plan.BackTo != 0 {
-			return fmt.Sprintf("back to %d: %s", r.Plan.BackTo, shortVersion(r))
+			return fmt.Sprintf("back to %d: %s", r.Plan.BackTo, version)
 		}
-		return "back to " + shortVersion(r)
+		return "back to " + version
 	default:
-		return shortVersion(r)
+		return version
 	}
 }
 
