@@ -20,9 +20,14 @@ func (c *checker) itemStored(caller, document string) {
 		Lease    lease
 		Release  struct {
 			ID      string
+			Number  int
 			State   orchestrator.State
 			Undoing bool
-			Plan    struct{ Kind orchestrator.Kind }
+			Plan    struct {
+				Kind   orchestrator.Kind
+				Green  string
+				BackTo int `json:"back_to"`
+			}
 		}
 	}
 	if json.Unmarshal([]byte(document), &record) != nil || record.Revision == 0 || record.Service == "" {
@@ -41,11 +46,14 @@ func (c *checker) itemStored(caller, document string) {
 			}
 		}
 		c.rememberSettings()
-		c.beginRoll(record.Release.Plan.Kind)
+		c.beginRoll(record.Release.Plan.Kind, record.Release.Plan.BackTo)
 	}
 	c.rollingBack = record.Release.Plan.Kind == orchestrator.KindRollback && !record.Release.Undoing &&
 		record.Release.State != orchestrator.StateSucceeded && c.roll == nil
 	c.wentLive = record.Release.State == orchestrator.StateSucceeded
+	if c.wentLive {
+		c.noteVersion(record.Release.Number, record.Release.Plan.Green)
+	}
 	c.rolledBack = record.Release.State == orchestrator.StateRolledBack
 	c.followRecord(record.Release.State, record.Release.Undoing)
 	if _, known := c.leaseOwners[c.lease.Owner]; !known {

@@ -31,7 +31,10 @@ type (
 	// runApply applies the latest plan.
 	runApply    struct{}
 	runPromote  struct{ onService }
-	runRollback struct{ onService }
+	runRollback struct {
+		onService
+		To int
+	}
 	// runSweep sweeps again and again, until nothing is left waiting.
 	runSweep struct {
 		Every time.Duration `default:"10s"`
@@ -104,6 +107,9 @@ func (v *runPromote) run(ctx context.Context, _ *stage, c *cutover.Client) (*cut
 }
 
 func (v *runRollback) run(ctx context.Context, _ *stage, c *cutover.Client) (*cutover.Release, error) {
+	if v.To != 0 {
+		return c.RollbackTo(ctx, v.Service, v.To)
+	}
 	return c.Rollback(ctx, v.Service)
 }
 

@@ -46,6 +46,9 @@ func (c *checker) commandBegan(line commandLine) {
 		if c.asked = (command.Deploy{}); !c.recalling || c.over || c.before == nil {
 			c.recall, c.recallAfter = c.keptByLatest(), c.releaseID
 		}
+		if v.To != 0 && c.recall != nil && c.world.LaunchesImage(c.recall) != c.ran[v.To] {
+			c.recall = nil
+		}
 	case *runPlan:
 		c.planned = v.Deploy
 		c.planned.AMI = cmp.Or(v.AMI, c.world.ImageOfVersion(v.LaunchTemplate)) // a plan fixes the version
@@ -79,6 +82,9 @@ func (c *checker) commandEnded(line commandLine, release *cutover.Release, exit 
 		c.turnTo(service)
 	}
 	c.judgeEnding(line, release, exit)
+	if rollback, is := line.(*runRollback); is && exit == command.Done {
+		c.checkWentBackTo(rollback.To)
+	}
 }
 
 func (c *checker) judgeEnding(line commandLine, release *cutover.Release, exit int) {
@@ -200,7 +206,7 @@ func (c *checker) checkLikeBlue(live, blue *sim.Group, want map[string]string, r
 		want["min"] = got["min"]
 		delete(want, "protected instances")
 	}
-	if release.Plan.Kind == orchestrator.KindRollback {
+	if release.Plan.Kind == orchestrator.KindRollback && release.Plan.BackTo == 0 {
 		for _, name := range c.undoes.restore(want) {
 			// A maximum does not go back below what the load has asked for since.
 			outgrown := name == "max" && live.Max == capacityAt(c.needed, c.world.Now())

@@ -88,7 +88,7 @@ func (s *serviceState) rolling(g *sim.Group) *roll {
 }
 
 // beginRoll is called for every new release, and decides from the command lines whether it is in place.
-func (c *checker) beginRoll(kind orchestrator.Kind) {
+func (c *checker) beginRoll(kind orchestrator.Kind, backTo int) {
 	c.handsOver = false
 	if asked := c.asked.InPlace; kind == orchestrator.KindDeploy && asked != nil {
 		c.inPlace, c.handsOver = c.inPlace || *asked, !*asked
@@ -113,6 +113,9 @@ func (c *checker) beginRoll(kind orchestrator.Kind) {
 		r.greenImage = cmp.Or(c.imageNamed(r.flags.AMI), c.world.ImageOfVersion(r.flags.LaunchTemplate), r.source.image)
 	case orchestrator.KindRollback:
 		r.flags.Surge, r.greenImage = c.formerSurge, c.formerImage
+		if backTo != 0 {
+			r.greenImage = c.ran[backTo]
+		}
 	default:
 	}
 	r.sortInstances()

@@ -25,6 +25,8 @@ type serviceState struct {
 	// recall is the kept group that a rollback may go back to, once a release other than recallAfter has begun.
 	recall      *sim.Group
 	recallAfter string
+	// ran has the image of each release that has gone live, by its number.
+	ran map[int]string
 	// stuck is set while a person is needed.
 	stuck bool
 
