@@ -62,6 +62,9 @@ func (e *Engine) Deploy(ctx context.Context, spec Spec) (*Release, error) {
 			return nil, busy(record)
 		}
 	}
+	if err := h.checkHasHooks(spec, HookBefore, HookHealthy); err != nil {
+		return nil, err
+	}
 	h.leaves, h.returns = h.Detach, h.ReturnAtPause
 	release, err := h.planAndRun(ctx, record, &spec, "Deploy "+spec.Service+"?", func() (*Draft, error) {
 		return h.plan(ctx, record, spec)

@@ -26,7 +26,7 @@ const (
 	EventNotice      EventType = "notice"       // something that the user should know
 	EventShare       EventType = "share"        // Share
 	EventReading     EventType = "reading"      // Reading
-	EventOutput      EventType = "output"       // the message has what a check printed
+	EventOutput      EventType = "output"       // the message has what a check or a hook printed
 	EventPaused      EventType = "paused"       // Share, Until, Advice
 	EventRollingBack EventType = "rolling_back" // the message is the cause
 	EventDetached    EventType = "detached"     // the Lambda goes on with the release

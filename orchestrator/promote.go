@@ -53,6 +53,7 @@ func (h *holder) promote(ctx context.Context, record *Record) (*Release, error) 
 			return release, err
 		}
 	}
+	h.warnOfHooksLacking(record)
 	if err := h.confirm(ctx, describeUnfinished(release)+" Promote it?"); err != nil {
 		return nil, err
 	}

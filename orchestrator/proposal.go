@@ -127,6 +127,9 @@ func (e *Engine) Apply(ctx context.Context, proposal *Proposal) (*Release, error
 		return nil, err
 	}
 	h.returns = h.ReturnAtPause
+	if err := h.checkHooksOfPlan(spec); err != nil {
+		return nil, err
+	}
 	record, err := h.loadUnheld(ctx)
 	switch {
 	case err != nil:

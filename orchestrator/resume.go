@@ -38,6 +38,7 @@ func (h *holder) resume(ctx context.Context, record *Record) (release *Release, 
 			release.label(),
 		)
 	}
+	h.warnOfHooksLacking(record)
 	if err := h.confirm(ctx, describeUnfinished(release)+" Go on with it?"); err != nil {
 		return nil, err
 	}

@@ -67,7 +67,7 @@ func (e *Engine) Rollback(ctx context.Context, service string) (*Release, error)
 				},
 			}, nil
 		}
-		draft, err := h.Playbook.PlanRollback(ctx, record, made, h.Clock)
+		draft, err := h.Playbook.PlanRollback(ctx, record, h.withOwnHooks(made), h.Clock)
 		if err == nil {
 			spec = draft.Resolved
 		}

@@ -104,6 +104,7 @@ func (h *holder) loadWayBack(ctx context.Context, number int) (*Record, WayBack,
 		return nil, WayBack{}, err
 	}
 	way, err := findWayBack(record, history, number)
+	way.Made = h.withOwnHooks(way.Made)
 	return record, way, err
 }
 

@@ -68,6 +68,9 @@ func inheritedSpec(old orchestrator.Spec) orchestrator.Spec {
 	spec.FallbackSubnets, spec.FallbackTypes = old.FallbackSubnets, old.FallbackTypes
 	spec.AutoHealthTimeout = old.AutoHealthTimeout
 	spec.Topics, spec.CopyTemplate = old.Topics, old.CopyTemplate
+	if spec.HookIDs = old.HooksAt(orchestrator.HookRolledBack); len(spec.HookIDs) > 0 {
+		spec.HookTimeout = old.HookTimeout
+	}
 	return spec
 }
 
