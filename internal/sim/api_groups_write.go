@@ -37,6 +37,8 @@ var groupActions = map[string]queryAction{
 	"EnterStandby":                        enterStandby,
 	"ExitStandby":                         exitStandby,
 	"TerminateInstanceInAutoScalingGroup": terminateInstance,
+	"DetachInstances":                     writes(detachInstances),
+	"DescribeAutoScalingInstances":        describeMembers,
 }
 
 func noGroup(name string) *fault {

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"encoding/base64"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -15,22 +16,18 @@ var instanceActions = map[string]queryAction{
 		if in.str("Filter", "1", "Name") == "instance-id" {
 			ids = in.strs("Filter", "1", "Value")
 		}
-		asked := slices.DeleteFunc(w.running(), func(i *Instance) bool {
+		terminated := slices.DeleteFunc(slices.Clone(w.Detached), func(i *Instance) bool { return !i.Ended })
+		asked := slices.DeleteFunc(append(w.running(), terminated...), func(i *Instance) bool {
 			return len(ids) > 0 && !slices.Contains(ids, i.ID)
 		})
 		found := list("", asked, func(i *Instance) *node {
-			return member(
-				branch(
-					"instancesSet",
-					member(leaf("instanceId", i.ID), leaf("imageId", i.Image),
-						leaf("privateIpAddress", w.address(i)), leaf("instanceType", i.instanceType),
-						when(i.spot, leaf("instanceLifecycle", "spot"))),
-				),
-			)
+			return w.recall(instanceKey+i.ID, func() *node { return w.describeReservation(i) })
 		})
 		page, next, failed := w.page(found.children, in, "MaxResults", 1000, 1000)
 		return []*node{branch("reservationSet", page...), when(next != nil, leaf("nextToken", next.str()))}, failed
 	},
+
+	"TerminateInstances": terminateInstances,
 
 	"DescribeInstanceStatus": func(w *World, in *node) ([]*node, *fault) {
 		statuses := branch("instanceStatusSet")
@@ -74,6 +71,24 @@ var instanceActions = map[string]queryAction{
 			strings.ReplaceAll(w.Images[instance.Image].Console, `\n`, "\r\n")
 		return []*node{leaf("output", base64.StdEncoding.EncodeToString([]byte(text)))}, nil
 	},
+}
+
+// describeReservation has just the one instance.
+func (w *World) describeReservation(i *Instance) *node {
+	state, tags := "running", tagsOf(i)
+	if i.Ended {
+		state = "terminated"
+	} else if i.stopped {
+		state = "stopped"
+	}
+	return member(branch("instancesSet", member(
+		leaf("instanceId", i.ID), leaf("imageId", i.Image), branch("instanceState", leaf("name", state)),
+		leaf("privateIpAddress", w.address(i)), leaf("instanceType", i.instanceType),
+		when(i.spot, leaf("instanceLifecycle", "spot")),
+		list("tagSet", slices.Sorted(maps.Keys(tags)), func(key string) *node {
+			return member(leaf("key", key), leaf("value", tags[key]))
+		}),
+	)))
 }
 
 func noInstance(id string) *fault {

@@ -128,7 +128,7 @@ func (w *World) unpark(instance *Instance) {
 
 // groupOf returns the group that lists the instance, even in its warm pool, or nil.
 func (w *World) groupOf(id string) *Group {
-	if instance := find(w.existing(), func(i *Instance) bool { return i.ID == id }); instance != nil {
+	if instance := find(w.existing(), func(i *Instance) bool { return i.ID == id && i.InGroup() }); instance != nil {
 		return instance.Group
 	}
 	return nil

@@ -12,7 +12,7 @@ var templateVersionActions = map[string]queryAction{
 	"CreateLaunchTemplateVersion": onTemplate(createVersion),
 	"ModifyLaunchTemplate":        onTemplate(setDefaultVersion),
 
-	"CreateTags": onTemplateTags(func(tags map[string]string, tag *node) { tags[tag.str("Key")] = tag.str("Value") }),
+	"CreateTags": createTags,
 	"DeleteTags": onTemplateTags(func(tags map[string]string, tag *node) {
 		maps.DeleteFunc(tags, func(key, value string) bool {
 			return key == tag.str("Key") && (tag.get("Value") == nil || value == tag.str("Value"))

@@ -84,6 +84,8 @@ func (w *World) authorizeQuery(service, name string, in *node) *fault {
 		return w.authorizeScaling(name, in, keys)
 	case service == "elasticloadbalancing":
 		return w.authorizeBalancing(name, in, keys)
+	case name == "TerminateInstances", name == "CreateTags" && tagsInstances(in):
+		return w.authorizeOnInstances(action, in, keys)
 	case name == "CreateLaunchTemplate":
 		resource = w.arnOf("ec2", "launch-template/*")
 		keys.setRequestTags(in.get("TagSpecification", "1", "Tag"))

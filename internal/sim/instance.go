@@ -69,6 +69,10 @@ type Instance struct {
 	Ended bool
 	// TakenAway says that AWS, an owner or the instance itself ended it while it was healthy.
 	TakenAway bool
+	// Tags are those that were set on the instance itself.
+	Tags map[string]string
+	// TerminationProtected holds against EC2's TerminateInstances, and not against Auto Scaling.
+	TerminationProtected bool
 
 	place
 	template             *Template

@@ -107,7 +107,7 @@ func (w *World) subnetsOf(g *Group) []*Subnet {
 
 // existing returns the instances of every group and warm pool, even those that are stopped or shutting down.
 func (w *World) existing() []*Instance {
-	var all []*Instance
+	all := slices.DeleteFunc(slices.Clone(w.Detached), func(i *Instance) bool { return i.Ended })
 	for _, g := range w.Groups {
 		all = append(append(all, g.Instances...), g.Pool...)
 	}

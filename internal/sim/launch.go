@@ -96,7 +96,8 @@ func (w *World) makeInstance(g *Group, at place) *Instance {
 	instance := &Instance{
 		ID: w.newID("i-"), Group: g, Image: id, Lifecycle: pending, Broken: image.Broken, failsIn: image.FailsIn,
 		place: at, template: template, version: version, appStarts: w.now.Add(image.Boot),
-		Protected: g.ProtectsNewInstances(),
+		Protected:            g.ProtectsNewInstances(),
+		TerminationProtected: template.data(version).str("DisableApiTermination") == "true",
 	}
 	w.consoles[instance.ID] = instance
 	return instance

@@ -57,6 +57,8 @@ type World struct {
 	Bursts       Bursts
 	Inventory
 	Alarms []*Alarm
+	// Detached holds the instances that have left their groups alive, until EC2 forgets them.
+	Detached []*Instance
 	// Stacks holds CloudFormation's, by name.
 	Stacks map[string]*Stack
 	// TooEarly is how many more lifecycle actions are refused as if their wait had not begun.
@@ -127,37 +129,39 @@ type Kind int
 
 // The kinds of Happening.
 const (
-	SecondPassed         Kind = iota
-	GroupCreated              // Group
-	GroupWritten              // Group: any call that changes it
-	GroupDetaching            // Group, TargetGroup
-	GroupEmptying             // Group: a call sets its maximum to zero
-	GroupDeleting             // Group, Force
-	GroupGone                 // Group
-	ScalingIn                 // Group, Instance
-	InstanceEnding            // Group, Instance; Force if its hooks were skipped
-	TargetHealthy             // Group, Instance, TargetGroup
-	HealthRead                // TargetGroup
-	TemplateDeleting          // Template
-	RuleChanging              // Rule, and After, which is nil for its deletion
-	TargetGroupDeleting       // TargetGroup
-	CallDenied                // Denied
-	AlarmDeleting             // Alarm
-	ScheduleDue               // Group, Action: whether or not the action can be carried out
-	ActionBegan               // Group, Instance, Event: a lifecycle action
-	InstanceGone              // Group, Instance, Event
-	ExecutionStarted          // Event, which is its input
-	InstanceTakenAway         // Group, Instance: AWS or an owner ends a healthy one; Cause
-	InstanceRetiring          // Group, Instance: it ends itself, with a decrement
-	InstanceUnprotecting      // Group, Instance: a call clears its protection from scale-in
-	AlarmRead                 // Alarm: a call has been answered with its state
-	CallAnswered              // Call, and Code if it is throttled or the story makes it fail
-	InstanceLaunched          // Group, Instance: told just after, and for one from the warm pool too
-	InstanceParking           // Group, Instance: a call moves it to Standby
-	InstanceReturning         // Group, Instance: a call moves it out of Standby
-	InstanceTerminating       // Group, Instance: a call terminates it
-	LaunchAbandoned           // Group, Instance: a call abandons its launch hook
-	WarmPoolDeleting          // Group, Force
+	SecondPassed            Kind = iota
+	GroupCreated                 // Group
+	GroupWritten                 // Group: any call that changes it
+	GroupDetaching               // Group, TargetGroup
+	GroupEmptying                // Group: a call sets its maximum to zero
+	GroupDeleting                // Group, Force
+	GroupGone                    // Group
+	ScalingIn                    // Group, Instance
+	InstanceEnding               // Group, Instance; Force if its hooks were skipped
+	TargetHealthy                // Group, Instance, TargetGroup
+	HealthRead                   // TargetGroup
+	TemplateDeleting             // Template
+	RuleChanging                 // Rule, and After, which is nil for its deletion
+	TargetGroupDeleting          // TargetGroup
+	CallDenied                   // Denied
+	AlarmDeleting                // Alarm
+	ScheduleDue                  // Group, Action: whether or not the action can be carried out
+	ActionBegan                  // Group, Instance, Event: a lifecycle action
+	InstanceGone                 // Group, Instance, Event
+	ExecutionStarted             // Event, which is its input
+	InstanceTakenAway            // Group, Instance: AWS or an owner ends a healthy one; Cause
+	InstanceRetiring             // Group, Instance: it ends itself, with a decrement
+	InstanceUnprotecting         // Group, Instance: a call clears its protection from scale-in
+	AlarmRead                    // Alarm: a call has been answered with its state
+	CallAnswered                 // Call, and Code if it is throttled or the story makes it fail
+	InstanceLaunched             // Group, Instance: told just after, and for one from the warm pool too
+	InstanceParking              // Group, Instance: a call moves it to Standby
+	InstanceReturning            // Group, Instance: a call moves it out of Standby
+	InstanceTerminating          // Group, Instance: a call terminates it
+	LaunchAbandoned              // Group, Instance: a call abandons its launch hook
+	WarmPoolDeleting             // Group, Force
+	InstanceDetaching            // Group, Instance: a call takes it out of its group
+	InstanceTerminatedInEC2      // Group, Instance: a call to EC2 terminates it, which may have left that group
 )
 
 // The values of Happening.Cause.
