@@ -24,6 +24,7 @@ import (
 
 	"github.com/cutover/cutover/cloud"
 	"github.com/cutover/cutover/internal/aws/awscall"
+	"github.com/cutover/cutover/internal/text/printable"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -39,12 +40,40 @@ func Slack(address string) orchestrator.Receiver {
 	type message struct {
 		Text     string `json:"text"`
 		Markdown bool   `json:"mrkdwn"`
+		// Parse keeps Slack from making a link of whatever looks like an address.
+		Parse string `json:"parse,omitempty"`
 	}
-	// These three are how Slack makes links and mentions.
-	escape := strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 	return func(ctx context.Context, event orchestrator.Event) error {
-		return post(ctx, "Slack", address, message{Text: escape.Replace(words(event))})
+		body := message{Text: inSlack.Replace(words(event))}
+		if who := whoInSlack(event); who != "" {
+			body.Text, body.Parse = body.Text+who, "none"
+		}
+		return post(ctx, "Slack", address, body)
 	}
+}
+
+// These three are how Slack makes links and mentions.
+var inSlack = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
+
+// whoInSlack is the lines that say who is behind an event. Only a job's address is a link.
+func whoInSlack(event orchestrator.Event) (text string) {
+	add := func(done string, actor orchestrator.Actor) {
+		link := actor.Link()
+		if actor.Job = ""; actor == (orchestrator.Actor{}) && link == "" {
+			return
+		}
+		text += "\n" + inSlack.Replace(printable.Text(strings.Join(actor.Lines(done), "\n")))
+		if link != "" {
+			text += "\n  Job: <" + inSlack.Replace(link) + ">"
+		}
+	}
+	if event.Actor != nil {
+		add("Started", *event.Actor)
+	}
+	if event.Decision != nil {
+		add(event.Decision.Title(), event.Decision.Actor)
+	}
+	return text
 }
 
 func words(event orchestrator.Event) string {

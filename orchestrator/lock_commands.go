@@ -19,6 +19,9 @@ type LockOptions struct {
 	EvenIfUnknown bool
 }
 
+// latestYear is the last that a record can hold.
+const latestYear = 9999
+
 // LockStack is a Stack that may be too old to read the record of a locked service.
 type LockStack interface {
 	// ReadsLocks returns ErrRefused if it is.
@@ -57,16 +60,6 @@ func (e *Engine) Lock(ctx context.Context, service string, options LockOptions) 
 	}
 	h.announceLock(ctx, record, EventLocked, decision, service+" is locked "+untilWords(lock.Until))
 	return lock, nil
-}
-
-// CheckLockable refuses as Lock would, and changes nothing. It returns the lock that is in force, or nil.
-func (e *Engine) CheckLockable(ctx context.Context, service string, options LockOptions) (*Lock, error) {
-	h := e.holder(service, token())
-	record, err := h.loadLockable(ctx, options)
-	if err != nil {
-		return nil, err
-	}
-	return record.LockAt(h.Clock.Now()), nil
 }
 
 // Unlock lifts a service's lock, and returns it. With none in force, it returns nil.
@@ -125,6 +118,9 @@ func (h *holder) loadKnown(ctx context.Context) (*Record, error) {
 func (h *holder) loadLockable(ctx context.Context, options LockOptions) (*Record, error) {
 	if until := options.Until; !until.IsZero() && !until.After(h.Clock.Now()) {
 		return nil, Refuse("--until is %s, which has passed: give a later time", stamp(until))
+	}
+	if options.Until.UTC().Year() > latestYear {
+		return nil, Refuse("--until is after the year %d: leave it out for a lock without an end", latestYear)
 	}
 	load := h.loadKnown
 	if options.EvenIfUnknown {

@@ -55,12 +55,14 @@ type grammar struct {
 	Apply    applyCommand    `cmd:"" help:"Run a saved plan."`
 	Deploy   deployCommand   `cmd:"" help:"Release a new version of one service or many, and roll it back if it is bad."`
 	Status   statusCommand   `cmd:"" help:"Show a service's groups and its latest release."`
-	History  historyCommand  `cmd:"" help:"List a service's releases, and why any failed."`
+	History  historyCommand  `cmd:"" help:"List a service's releases and locks: who asked, why, and why any failed."`
 	Report   reportCommand   `cmd:"" help:"Show a release, a rehearsal or a fleet run as an HTML page, or as Markdown."`
 	Resume   resumeCommand   `cmd:"" help:"Finish a release that was interrupted."`
 	Abort    abortCommand    `cmd:"" help:"Roll back an unfinished release, or stop a fleet's run, from any machine."`
 	Promote  promoteCommand  `cmd:"" help:"Let a paused release go on, from any machine."`
 	Rollback rollbackCommand `cmd:"" help:"Go back to the version before the live one."`
+	Lock     lockCommand     `cmd:"" help:"Refuse new releases of a service, from any machine, until it is unlocked."`
+	Unlock   unlockCommand   `cmd:"" help:"Lift a lock."`
 	Sweep    sweepCommand    `cmd:"" help:"Continue releases that no process is running, and delete kept groups whose time is up."`
 	Destroy  destroyCommand  `cmd:"" help:"Drain and delete all that a service owns."`
 	terraformCommands

@@ -18,26 +18,48 @@ func (historyCommand) Help() string {
 }
 
 func (c *historyCommand) run(s *session) error {
-	var all []*cutover.Release
+	var all []display.Entry
 	err := c.each(s, func(ctx context.Context, client *cutover.Client, service string) error {
 		releases, err := client.History(ctx, service)
-		if err == nil && len(releases) == 0 {
+		var locks []orchestrator.Decision
+		if err == nil {
+			locks, err = client.Locks(ctx, service)
+		}
+		if err == nil && len(releases)+len(locks) == 0 {
 			// A name that is unknown altogether is more likely a mistake.
 			if _, err = client.Status(ctx, service); err == nil && !s.JSON {
 				display.Println(s.stdout, "%s has no release on record.", service)
 			}
 		}
-		all = append(all, releases...)
+		all = append(all, display.Entries(service, releases, locks)...)
 		return err
 	})
 	if s.JSON {
-		for _, release := range all {
-			display.JSON(s.stdout, describeRelease(release))
+		for _, entry := range all {
+			if entry.Release != nil {
+				display.JSON(s.stdout, describeRelease(entry.Release))
+			} else {
+				display.JSON(s.stdout, describeLock(entry))
+			}
 		}
 	} else if len(all) > 0 {
 		display.History(s.stdout, all)
 	}
 	return err
+}
+
+// lockEvent is a lock or an unlock in history.
+type lockEvent struct {
+	Type    orchestrator.Action `json:"type"`
+	Service string              `json:"service"`
+	Time    time.Time           `json:"time"`
+	Until   time.Time           `json:"until,omitzero"`
+	Actor   cutover.Actor       `json:"actor,omitzero"`
+}
+
+func describeLock(entry display.Entry) lockEvent {
+	lock := entry.Lock
+	return lockEvent{Type: lock.Action, Service: entry.Service, Time: lock.Time, Until: lock.Until, Actor: lock.Actor}
 }
 
 // releaseEvent is a release without the parts that only the machine reads.
@@ -55,6 +77,8 @@ type releaseEvent struct {
 	Blue      string                     `json:"blue,omitempty"`
 	Green     string                     `json:"green,omitempty"`
 	InPlace   bool                       `json:"in_place,omitempty"`
+	Actor     *cutover.Actor             `json:"actor,omitempty"`
+	Decisions []orchestrator.Decision    `json:"decisions,omitempty"`
 	StartedBy string                     `json:"started_by"`
 	Started   time.Time                  `json:"started"`
 	Ended     time.Time                  `json:"ended,omitzero"`
@@ -82,6 +106,8 @@ func describeRelease(r *cutover.Release) *releaseEvent {
 		Blue:      r.Plan.Blue,
 		Green:     r.Plan.Green,
 		InPlace:   r.Plan.InPlace,
+		Actor:     r.Actor,
+		Decisions: r.Decisions,
 		StartedBy: r.StartedBy,
 		Started:   r.Started,
 		Ended:     r.Ended,

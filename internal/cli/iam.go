@@ -9,6 +9,7 @@ import (
 
 	"github.com/cutover/cutover"
 	"github.com/cutover/cutover/cloud/awscloud"
+	"github.com/cutover/cutover/internal/app"
 	"github.com/cutover/cutover/internal/aws/iampolicy"
 	"github.com/cutover/cutover/internal/cli/command"
 	"github.com/cutover/cutover/internal/cli/display"
@@ -93,7 +94,8 @@ func (c *iamCommand) fitToService(s *session, scope *iampolicy.Scope) error {
 	if err != nil {
 		return err
 	}
-	proposal, err := cutover.New(config, cutover.Options{Table: s.Table, OnEvent: func(event cutover.Event) {
+	account := app.Open(config, s.Table, nil)
+	proposal, err := account.Engine(orchestrator.Config{PlanWhileLocked: true, OnEvent: func(event cutover.Event) {
 		if event.Type != orchestrator.EventPlan {
 			s.aside(event)
 		}

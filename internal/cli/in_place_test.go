@@ -55,7 +55,7 @@ func TestHowAReleaseInPlaceReads(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		display.History(&history, []*cutover.Release{release})
+		display.History(&history, []display.Entry{{Service: release.Spec.Service, Release: release}})
 		made := report.OfRelease(release, clock.Now())
 		html, _ = made.HTML()
 		markdown, _ = made.Markdown()

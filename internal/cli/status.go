@@ -59,6 +59,7 @@ type statusEvent struct {
 	Service string                    `json:"service"`
 	Groups  []orchestrator.GroupState `json:"groups"`
 	Holder  string                    `json:"holder,omitempty"`
+	Lock    *orchestrator.Lock        `json:"lock,omitempty"`
 	Latest  *releaseEvent             `json:"latest,omitempty"`
 }
 
@@ -101,6 +102,7 @@ func (s *session) printStatus(status *orchestrator.Status) {
 				[]orchestrator.GroupState{},
 				status.Groups...),
 			Holder: status.Holder,
+			Lock:   status.Lock,
 			Latest: describeRelease(status.Release),
 		})
 	} else {

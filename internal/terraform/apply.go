@@ -140,6 +140,7 @@ func (r *run) agree(ctx context.Context, v *review) error {
 	if err != nil {
 		return err
 	}
+	refusals = append(refusals, r.checkLocks(ctx, v)...)
 	for _, warning := range slices.Concat(v.cautions, v.hazards) {
 		r.say(EventWarning, "%s", warning)
 	}

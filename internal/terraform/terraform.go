@@ -55,7 +55,7 @@ type Options struct {
 	Interrupt <-chan struct{}
 	// Unasked says that Confirm agrees to anything, as under --yes.
 	Unasked bool
-	// Table has the records of releases in place. A plain apply does not use it.
+	// Table has the records of releases in place. A plain apply only looks for locks there.
 	Table string
 	// Actor is recorded with each release in place.
 	Actor orchestrator.Actor

@@ -8,12 +8,11 @@ package display
 import (
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/cutover/cutover/internal/deploy/describe"
+	"github.com/cutover/cutover/internal/text/printable"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -27,19 +26,8 @@ type View interface {
 	Settle()
 }
 
-// Text makes names, tags and AWS's messages safe for a terminal or a log:
-// what could move the cursor or reorder a line is spelled out instead.
-func Text(s string) string {
-	var out strings.Builder
-	for _, r := range s {
-		if r == '\n' || unicode.IsGraphic(r) {
-			out.WriteRune(r)
-		} else {
-			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		}
-	}
-	return out.String()
-}
+// Text makes names, tags and AWS's messages safe for a terminal or a log.
+func Text(s string) string { return printable.Text(s) }
 
 // Println writes a line of Text.
 func Println(w io.Writer, format string, args ...any) {

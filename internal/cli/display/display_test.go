@@ -119,11 +119,11 @@ func TestNamesStayTextInMarkdown(t *testing.T) {
 
 func TestHistoryGivesNoAdviceThatMayBeStale(t *testing.T) {
 	var out strings.Builder
-	History(&out, []*orchestrator.Release{{Report: []string{
+	History(&out, []Entry{{Release: &orchestrator.Release{Report: []string{
 		"web-v001 is kept until 2030-01-07 10:00:00 UTC; `cutover rollback web` goes back to it.",
 		"The old instances of web are kept in standby until 10:00 UTC; `cutover rollback web` goes back to them.",
 		"It used a fallback subnet.",
-	}}})
+	}}}})
 	if got := out.String(); strings.Contains(got, "kept") || !strings.Contains(got, "fallback") {
 		t.Error(got)
 	}

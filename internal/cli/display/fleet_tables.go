@@ -248,6 +248,9 @@ func FleetStatus(standings []fleet.Standing, run *fleet.Run) string {
 		if s.Status.Release != nil {
 			cells[3], _, _ = strings.Cut(strings.TrimPrefix(latestRelease(s.Status), "Release "), "\n")
 		}
+		if lock := s.Status.Lock; lock != nil {
+			cells[3] += "; " + lockGist(lock)
+		}
 		return append(cells[:3], cmp.Or(queued[s.Label()], cells[3]))
 	}).text()
 }

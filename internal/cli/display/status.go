@@ -5,7 +5,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/cutover/cutover/orchestrator"
@@ -36,6 +35,9 @@ func Status(out io.Writer, status *orchestrator.Status) {
 	if len(status.Groups) == 0 {
 		Println(out, "  no group")
 	}
+	if status.Lock != nil {
+		Println(out, "  %s", hang(strings.Join(lockLines(status.Lock), "\n"), 2))
+	}
 	Println(out, "  %s", hang(latestRelease(status), 2))
 }
 
@@ -53,40 +55,7 @@ func latestRelease(status *orchestrator.Status) string {
 	default:
 		text += fmt.Sprintf(", %s, and no process is running it", r.Position())
 	}
-	return Ending(strings.Join(append([]string{text}, reasons(r)...), "\n"), r.Advice)
-}
-
-// History writes a table of releases, and then what their gates measured and why any of them failed.
-func History(out io.Writer, releases []*orchestrator.Release) {
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	_, _ = io.WriteString(table, "SERVICE\tRELEASE\tSTARTED\tTOOK\tOUTCOME\tGROUP\tVERSION\n")
-	for _, r := range releases {
-		took, group := "-", "-"
-		if !r.Ended.IsZero() {
-			took = r.Ended.Sub(r.Started).Round(time.Second).String()
-		}
-		if r.Plan.Green != "" {
-			group = r.Plan.Green
-		}
-		if r.Plan.InPlace {
-			group = r.Plan.Blue + " (in place)"
-		}
-		_, _ = fmt.Fprintf(table, "%s\t%d\t%s\t%s\t%s\t%s\t%s\n", Text(r.Spec.Service), r.Number, Stamp(r.Started),
-			took, Text(Outcome(r)), Text(group), Text(subject(r, shortVersion(r))))
-	}
-	_ = table.Flush()
-	for _, r := range releases {
-		// What was kept may have gone since, and a rollback would go elsewhere.
-		why := slices.DeleteFunc(reasons(r), func(line string) bool {
-			return strings.Contains(line, "`cutover rollback ")
-		})
-		if r.Evidence != nil {
-			why = slices.Insert(why, 0, EvidenceText(r.Evidence))
-		}
-		if why = slices.Concat(versionLines(r), why); len(why) > 0 {
-			Println(out, "\nRelease %d of %s\n  %s", r.Number, r.Spec.Service, hang(strings.Join(why, "\n"), 2))
-		}
-	}
+	return Ending(strings.Join(slices.Concat([]string{text}, whoLines(r), reasons(r)), "\n"), r.Advice)
 }
 
 func reasons(r *orchestrator.Release) []string {

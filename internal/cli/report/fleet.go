@@ -37,6 +37,9 @@ func OfFleet(run *fleet.Run, now time.Time, history func(*fleet.Member) ([]*cuto
 		Table:    &table{Columns: []string{"Service", "Ending", "Version", "Took", "Message"}},
 		Overview: overview(run, newAxis(took), now),
 	}
+	if report.Acts = actsOf(run.Started, run.Actor, nil); run.AbortedBy != nil {
+		report.Acts = append(report.Acts, act{Done: "Aborted", Actor: run.AbortedBy.Tidied()})
+	}
 	if run.Ended.IsZero() {
 		report.Outcome, report.Tone = "unfinished", neutral
 	} else if run.Err() != nil {

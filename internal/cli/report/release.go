@@ -63,6 +63,7 @@ func describe(r *cutover.Release, now time.Time) release {
 		figure{"Region", r.Plan.Region},
 		figure{"Started by", r.StartedBy},
 	)
+	d.Acts = actsOf(r.Started, r.Actor, r.Decisions)
 	evidence := cmp.Or(r.Evidence, &orchestrator.Evidence{})
 	d.Reasons = slices.DeleteFunc(
 		[]item{

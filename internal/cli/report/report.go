@@ -28,6 +28,7 @@ type summary struct {
 	Title, Outcome, Lede string
 	Tone                 tone
 	Figures              []figure
+	Acts                 []act
 }
 
 // tone is a class in the style sheet.
