@@ -52,6 +52,14 @@ type Mix struct {
 	OnDemandBase, SpotPercent int
 }
 
+// TypeNames lists the names of its Types.
+func (m Mix) TypeNames() (names []string) {
+	for _, t := range m.Types {
+		names = append(names, t.Name)
+	}
+	return names
+}
+
 // WeightedType is an instance type, and the units that one instance provides.
 type WeightedType struct {
 	Name  string

@@ -66,8 +66,13 @@ func (e *Engine) Deploy(ctx context.Context, spec Spec) (*Release, error) {
 		return nil, err
 	}
 	h.leaves, h.returns = h.Detach, h.ReturnAtPause
-	release, err := h.planAndRun(ctx, record, &spec, "Deploy "+spec.Service+"?", func() (*Draft, error) {
-		return h.plan(ctx, record, spec)
+	planned := spec
+	release, err := h.planAndRun(ctx, record, &planned, "Deploy "+spec.Service+"?", func() (*Draft, error) {
+		draft, err := h.plan(ctx, record, spec)
+		if err == nil {
+			planned = spec.WithAMIOf(draft.Resolved)
+		}
+		return draft, err
 	})
 	if stopped != nil && errors.Is(err, ErrRefused) {
 		h.say(EventNotice, "%v", err)

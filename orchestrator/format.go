@@ -9,6 +9,9 @@ func formatFor(spec Spec, plan Plan) int {
 	if plan.InPlace || spec.Canary != nil || len(spec.GateNames) > 0 || len(spec.Metrics) > 0 {
 		return LatestFormat
 	}
+	if plan.Reshaped || spec.InstanceType != "" || len(spec.Tags) > 0 {
+		return LatestFormat
+	}
 	if plan.SeveralPairs || len(spec.TargetGroupPair) > 2 {
 		return LatestFormat
 	}

@@ -40,6 +40,8 @@ type Plan struct {
 	InPlace bool `json:"in_place,omitempty"`
 	// SeveralPairs says that the weights of more than one pair of target groups move.
 	SeveralPairs bool `json:"several_pairs,omitempty"`
+	// Reshaped says that a side has an instance type or tags from a Spec, and not from its owner.
+	Reshaped bool `json:"reshaped,omitempty"`
 	// Batches is how often the steps that repeat are expected to run, if any do.
 	Batches int `json:"batches,omitempty"`
 	// BackTo is the number of the release whose version RollbackTo goes back to.

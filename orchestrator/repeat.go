@@ -3,6 +3,7 @@ package orchestrator
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -56,6 +57,8 @@ func (s Spec) beyond(earlier Spec) []string {
 		{"--target-group-pair", !containsAll(earlier.TargetGroupPair, s.TargetGroupPair)},
 		{"--test-header", changed(s.TestHeader, "", earlier.TestHeader)},
 		{"--keep-old", changed(s.KeepOld, 0, earlier.KeepOld)},
+		{"--instance-type", changed(s.InstanceType, "", earlier.InstanceType)},
+		{"--tag", len(s.Tags) > 0 && !maps.Equal(s.TagValues(), earlier.TagValues())},
 		{"--copy-template", s.CopyTemplate && !earlier.CopyTemplate},
 	})
 }

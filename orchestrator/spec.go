@@ -15,10 +15,17 @@ type Spec struct {
 	// From is the group to take over, ignored once the service has its own.
 	From string `json:"from,omitempty"`
 	// LaunchTemplate is NAME or ID, with an optional :VERSION.
-	LaunchTemplate string    `json:"launch_template,omitempty"`
-	AMI            string    `json:"ami,omitempty"`
-	Capacity       *Capacity `json:"capacity,omitempty"`
-	Subnets        []string  `json:"subnets,omitempty"`
+	LaunchTemplate string `json:"launch_template,omitempty"`
+	// AMI is an id, or a selector: see ParseAMISelector. A plan puts an id in a selector's place, and sets AMIChoice.
+	AMI       string     `json:"ami,omitempty"`
+	AMIChoice *AMIChoice `json:"ami_choice,omitempty"`
+	// AMIOwners are whose AMIs a name or a tag may match: account ids, self or amazon. Empty means self.
+	AMIOwners    []string `json:"ami_owners,omitempty"`
+	InstanceType string   `json:"instance_type,omitempty"`
+	// Tags holds KEY=VALUE for green's instances, beside the tags that blue's have.
+	Tags     []string  `json:"tags,omitempty"`
+	Capacity *Capacity `json:"capacity,omitempty"`
+	Subnets  []string  `json:"subnets,omitempty"`
 	// CopyTemplate gives green, and a kept blue, a copy of the launch template
 	// even with no other AMI, so that its owner is free to delete it.
 	CopyTemplate bool `json:"copy_template,omitempty"`
@@ -116,8 +123,10 @@ func (s Spec) check() error {
 	if err := checkService(s.Service); err != nil {
 		fault("%v", err)
 	}
-	if s.AMI != "" && !imageID.MatchString(s.AMI) {
-		fault("--ami %q is not an AMI ID: give one like ami-0123456789abcdef0", s.AMI)
+	s.checkAMI(fault)
+	s.checkTags(fault)
+	if s.InstanceType != "" && !instanceType.MatchString(s.InstanceType) {
+		fault("--instance-type %.100q is not an instance type: give one like m7i.large", s.InstanceType)
 	}
 	for _, list := range []struct {
 		flag, example string
@@ -139,6 +148,9 @@ func (s Spec) check() error {
 	}
 	if s.OwnersVersion != "" && (s.LaunchTemplate == "" || s.AMI != "" || s.CopyTemplate) {
 		fault("OwnersVersion needs a LaunchTemplate, and neither an AMI nor CopyTemplate")
+	}
+	if s.OwnersVersion != "" && (s.InstanceType != "" || len(s.Tags) > 0) {
+		fault("OwnersVersion goes with neither an InstanceType nor Tags")
 	}
 	if s.Capacity != nil {
 		if err := s.Capacity.check(); err != nil {

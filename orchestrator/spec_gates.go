@@ -66,7 +66,7 @@ func (s Spec) prepared() (Spec, error) {
 		s.Compare = false // the load balancer has nothing to add
 	}
 	s = s.withHooks(s.Hooks)
-	s.CheckIDs = slices.Clone(s.CheckIDs)
+	s.Tags, s.CheckIDs = tidyTags(s.Tags), slices.Clone(s.CheckIDs)
 	for _, check := range s.Checks {
 		if !slices.Contains(s.CheckIDs, checkID(check)) {
 			s.CheckIDs = append(s.CheckIDs, checkID(check))

@@ -16,7 +16,7 @@ var copyTemplate = definition{
 	name: "copy-template", do: doCopyTemplate, undo: deleteCopy,
 	undoing: func(o outline) string { return "deleting the launch template that was made for " + o.Green.Name },
 	intent: func(o outline) string {
-		return fmt.Sprintf("copy %s, with %s", o.SourceName, o.Copy.Image)
+		return fmt.Sprintf("copy %s, with %s", o.SourceName, o.Copy.Describe())
 	},
 }
 

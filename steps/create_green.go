@@ -58,7 +58,7 @@ func doCreateGreen(ctx context.Context, env *step.Env) (step.Progress, error) {
 			return step.Again, err
 		}
 	}
-	tags := settings.GreenTags(blue, env.Spec.Service, env.Green.Release)
+	tags := settings.GreenTags(blue, env.Retags, env.Spec.Service, env.Green.Release)
 	tags = tags[:min(len(tags), cloud.TagsPerCall)]
 	if !env.Green.Created {
 		for _, f := range early {

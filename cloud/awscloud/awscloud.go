@@ -16,6 +16,7 @@ import (
 	elb "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/servicequotas"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
 	"github.com/cutover/cutover/cloud"
@@ -38,6 +39,7 @@ func New(config aws.Config) cloud.Cloud {
 		Teardown:  teardown{scaling},
 		Routing:   routing{scaling, balancing, classic},
 		Templates: templates{compute},
+		Images:    images{compute, ssm.NewFromConfig(config).GetParameters},
 		Instances: instances{compute},
 		Alarms:    alarms{watch},
 		Listeners: listeners{balancing},

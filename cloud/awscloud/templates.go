@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -98,7 +97,12 @@ func describeLaunch(t *cloud.Template, data *types.ResponseLaunchTemplateData) {
 		t.Profile = name[strings.LastIndex(name, "/")+1:]
 	}
 	t.Disks, t.Exclusive = convert(data.BlockDeviceMappings, plainDisk), exclusiveOf(data)
-	t.Fields = fieldsOf(data)
+	if options := data.MetadataOptions; options != nil {
+		t.TagsInMetadata = options.InstanceMetadataTags == types.LaunchTemplateInstanceMetadataTagsStateEnabled
+	}
+	instanceTags, rest := splitInstanceTags(*data)
+	t.Fields = fieldsOf(rest)
+	*t = t.With(t.Type, instanceTags)
 	delete(t.Fields, "ImageId")
 	if userData, has := t.Fields[cloud.UserData]; has {
 		t.Fields[cloud.UserData] = fmt.Sprintf("%x", sha256.Sum256([]byte(userData)))
@@ -209,9 +213,7 @@ func (t templates) CopyTemplate(ctx context.Context, spec cloud.TemplateCopy) (c
 			Cause:  err,
 		}
 	}
-	tags := convert(slices.Sorted(maps.Keys(spec.Tags)), func(key string) types.Tag {
-		return types.Tag{Key: &key, Value: new(spec.Tags[key])}
-	})
+	tags := computeTags(spec.Tags)
 	out, err := t.api.CreateLaunchTemplate(ctx, &ec2.CreateLaunchTemplateInput{
 		LaunchTemplateName: &spec.Name,
 		LaunchTemplateData: data,
@@ -240,6 +242,12 @@ func withImage(
 		return nil, err
 	}
 	data.ImageId, data.Operator = &spec.Image, nil
+	if spec.Type != "" {
+		data.InstanceType = types.InstanceType(spec.Type)
+	}
+	if len(spec.InstanceTags) > 0 {
+		setInstanceTags(&data, spec.InstanceTags)
+	}
 	for i := range data.BlockDeviceMappings {
 		mapping := &data.BlockDeviceMappings[i]
 		if spec.FormerRoot != "" && aws.ToString(mapping.DeviceName) == spec.FormerRoot {
@@ -269,11 +277,5 @@ func (t templates) Image(ctx context.Context, id string) (cloud.Image, error) {
 			Reason: "it does not exist",
 		}
 	}
-	image := out.Images[0]
-	return cloud.Image{
-		ID:           id,
-		State:        string(image.State),
-		RootDevice:   aws.ToString(image.RootDeviceName),
-		Architecture: string(image.Architecture),
-	}, nil
+	return plainImage(out.Images[0]), nil
 }

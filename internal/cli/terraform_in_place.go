@@ -26,7 +26,7 @@ type releaseFlags struct {
 
 // leftToTerraform drops the flags that say what to release, and two that the command declares itself.
 var leftToTerraform = kong.IgnoreFields(
-	`^(terraformApplyCommand|releaseFlags)\.(From|LaunchTemplate|AMI|CopyTemplate|` +
+	`^(terraformApplyCommand|releaseFlags)\.(From|LaunchTemplate|AMI|AMIOwner|InstanceType|Tag|CopyTemplate|` +
 		`Capacity|Subnets|TargetGroups|FallbackSubnets|FallbackTypes|Force|InPlace|HealthTimeout)$`,
 )
 

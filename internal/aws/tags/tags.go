@@ -13,10 +13,18 @@ const (
 	Release = cloud.TagPrefix + "release"
 	// Source is the user's template and version, or target group, that a copy came from.
 	Source = cloud.TagPrefix + "source"
+	// Changed lists what a copy has other than its source, apart from the AMI: ChangedType, ChangedTags or both.
+	Changed = cloud.TagPrefix + "changed"
 	// Group is the owner's group that a template was made for, and that may launch it after the service is forgotten.
 	Group = cloud.TagPrefix + "group"
 	// HandedOver lets the stack, whose permissions rest on tags, change a group given with --from.
 	HandedOver = cloud.TagPrefix + "handed-over"
+)
+
+// The words in the value of Changed.
+const (
+	ChangedType = "instance-type"
+	ChangedTags = "tags"
 )
 
 // Spare is the value of Release on a copy that was made before any release, of a template that was about to be deleted.

@@ -13,7 +13,7 @@ import (
 // This file is about flags that were given nothing, as an unset variable in a script leaves them.
 
 // neverBlank are the flags whose absence means another release, or no guard.
-var neverBlank = []string{"ami", "launch-template", "from", "account"}
+var neverBlank = []string{"ami", "instance-type", "launch-template", "from", "account"}
 
 // IsBlank reports whether a value is text or a list with nothing but space in it.
 func IsBlank(value reflect.Value) bool {

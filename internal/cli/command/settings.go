@@ -15,7 +15,10 @@ type Deploy struct {
 type Settings struct {
 	From            string        `placeholder:"GROUP" help:"The existing Auto Scaling group to start from. Ignored once the service has a live group."`
 	LaunchTemplate  string        `placeholder:"NAME|ID[:VERSION]" help:"What the new group runs; without a version, the latest. Default: what the old one runs."`
-	AMI             string        `name:"ami" placeholder:"ID" help:"Run that launch template with this AMI. Your launch template is copied, never changed."`
+	AMI             string        `name:"ami" placeholder:"ID|SELECTOR" help:"Run that launch template with this AMI: an ID, the newest match of name:PATTERN or tag:KEY=VALUE, or resolve:ssm:NAME. Your launch template is copied, never changed."`
+	AMIOwner        []string      `spec:"AMIOwners" name:"ami-owner" placeholder:"ID|self" help:"Whose AMIs a name or a tag may match: an account's ID, self or amazon. Can be repeated. Default: self."`
+	InstanceType    string        `placeholder:"TYPE" help:"Run the new version on this instance type. Default: the old one's."`
+	Tag             []string      `spec:"Tags" sep:"none" placeholder:"KEY=VALUE" help:"Give the new instances this tag, beside those of the old ones. Can be repeated."`
 	CopyTemplate    bool          `help:"Run a copy of the launch template even without --ami, so that its owner is free to delete it."`
 	InPlace         *bool         `help:"Keep the group and replace its instances. The service remembers this; --in-place=false hands the group over instead."`
 	Surge           string        `placeholder:"N|N%" help:"In place: the most extra capacity at any time. With 0, an old instance ends before a new one starts. Default: 100%."`

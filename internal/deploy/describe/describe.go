@@ -3,6 +3,7 @@ package describe
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -113,8 +114,17 @@ func Target(t cloud.Target) string {
 	return fmt.Sprintf("%s (%s)", t.State, strings.TrimSuffix(t.Reason+": "+t.Description, ": "))
 }
 
-// Version names an AMI, with its launch template if that is the user's own.
+// Version names an AMI, with its launch template if that is the user's own, or with what cutover's copy changes.
 func Version(t cloud.Template, image string) string {
+	if changed := strings.Fields(t.Tags[tags.Changed]); len(changed) > 0 {
+		if slices.Contains(changed, tags.ChangedType) {
+			image += " on " + t.Type
+		}
+		if slices.Contains(changed, tags.ChangedTags) {
+			image += " with added tags"
+		}
+		return image
+	}
 	if source := t.Tags[tags.Source]; source != "" || image != t.Image || t.Parameter != "" {
 		return image
 	}

@@ -27,16 +27,21 @@ func Copy(ctx context.Context, env *step.Env, name string, source cloud.Template
 	if plan := env.Run.Release.Plan; plan.InPlace {
 		labels[tags.Group] = plan.Green
 	}
+	if changed := c.Shape.Changed(); changed != "" {
+		labels[tags.Changed] = changed
+	}
 	maps.Copy(labels, c.Tags)
 	message := fmt.Sprintf("created launch template %s with %s", name, c.Image)
 	err := env.Write(ctx, message, func(ctx context.Context) (err error) {
 		c.Ref, err = env.Cloud.Templates.CopyTemplate(ctx, cloud.TemplateCopy{
-			Source:     source,
-			Name:       name,
-			Image:      c.Image,
-			RootDevice: c.RootDevice,
-			FormerRoot: c.FormerRoot,
-			Tags:       labels,
+			Source:       source,
+			Name:         name,
+			Image:        c.Image,
+			RootDevice:   c.RootDevice,
+			FormerRoot:   c.FormerRoot,
+			Tags:         labels,
+			Type:         c.Shape.Type,
+			InstanceTags: c.Shape.Tags,
 		})
 		return err
 	})

@@ -29,7 +29,7 @@ func (account Account) OwnCopies(ctx context.Context, service string) ([]cloud.T
 func StandIn(copies []cloud.Template, launchedFrom cloud.TemplateRef, image string) (cloud.Template, bool) {
 	for _, c := range copies {
 		sameOrigin := c.Tags[tags.Source] == launchedFrom.String() || launchedFrom.ID == "" && state.IsSpare(c)
-		if sameOrigin && c.Image == image {
+		if sameOrigin && c.Image == image && c.Tags[tags.Changed] == "" {
 			return c, true
 		}
 	}

@@ -3,6 +3,7 @@ package plan
 import (
 	"maps"
 
+	"github.com/cutover/cutover/cloud"
 	"github.com/cutover/cutover/internal/aws/tags"
 	"github.com/cutover/cutover/internal/deploy/observe"
 	"github.com/cutover/cutover/internal/deploy/sets"
@@ -16,7 +17,7 @@ func (p *planner) alreadyLive() bool {
 	switch {
 	case blue == nil, st.Blue.HandedOver != "", p.Spec.Force, p.ReleaseIsUnfinished():
 		return false
-	case !observe.RunsOnly(blue, p.Running.Ref), !p.runsAskedVersion():
+	case !observe.RunsOnly(blue, p.Running.Ref), !p.runsAskedVersion(), len(st.Retags) > 0:
 		return false
 	case p.capacityIsNew() && *p.Spec.Capacity != state.CapacityOf(blue):
 		return false
@@ -29,13 +30,19 @@ func (p *planner) alreadyLive() bool {
 func (p *planner) runsAskedVersion() bool {
 	st, running := &p.State, p.Running
 	// A copy does not care which template it came from.
-	sameContent := running.Image == p.Image() && maps.Equal(running.Fields, p.Source.Fields)
+	sameContent := running.Image == p.Image() && maps.Equal(running.Fields, p.Green().Fields)
 	switch {
 	case p.Spec.CopyTemplate && state.OwnsTemplate(p.Spec.Service, running) && sameContent:
 		return true
 	case st.Copy != nil:
-		return running.Tags[tags.Source] == st.Copy.Origin && running.Image == st.Copy.Image
+		return p.isCopyAsked(running)
 	default:
 		return st.Source == running.Ref
 	}
+}
+
+// isCopyAsked reports whether a template is just the copy that the release would make.
+func (p *planner) isCopyAsked(t cloud.Template) bool {
+	c := p.State.Copy
+	return t.Tags[tags.Source] == c.Origin && t.Image == c.Image && state.SameShape(t, p.Green())
 }

@@ -55,7 +55,7 @@ func (p *planner) needs() orchestrator.Needs {
 	uses := map[string]bool{
 		iampolicy.Images: st.Copy != nil || st.Retain != nil || len(st.OldTemplates) > 0 ||
 			state.OwnsTemplate(p.Spec.Service, p.Running),
-		iampolicy.Parameters: p.Source.Parameter+p.Running.Parameter != "",
+		iampolicy.Parameters: len(p.parameters()) > 0,
 		iampolicy.FirstGroup: p.Blue == nil,
 		iampolicy.TargetGroups: slices.ContainsFunc(st.Green.TargetGroups, func(arn string) bool {
 			return !state.IsClassic(arn)
@@ -101,7 +101,7 @@ func (p *planner) needs() orchestrator.Needs {
 		needs.Roles = append(needs.Roles, p.Blue.Role)
 	}
 	needs.Roles = sets.Without(sets.Union(needs.Roles), []string{""})
-	needs.Parameters = sets.Without(sets.Union([]string{p.Source.Parameter, p.Running.Parameter}), []string{""})
+	needs.Parameters = p.parameters()
 	needs.TargetGroups, needs.TargetGroupCopies = p.targetGroupsInUse()
 	needs.Number = p.NextNumber()
 	if st.InPlace != nil {

@@ -81,6 +81,7 @@ func (p *planner) takeBlue(ctx context.Context) error {
 	case err == nil && blue.Template.Floats():
 		p.State.Pin = &p.Running.Ref
 	}
+	p.State.WasShape = state.ShapeOf(p.Running)
 	p.State.Was = state.Version{
 		Template: state.Origin(p.Running),
 		Image:    p.Running.Image,
@@ -96,11 +97,6 @@ func (p *planner) takeBlue(ctx context.Context) error {
 func (p *planner) checkBlue() {
 	blue := p.Blue
 	p.checkGroupIsFree()
-	ours := 2 + min(len(p.Spec.FallbackSubnets), 1) + min(len(p.Spec.FallbackTypes), 1)
-	if len(settings.GreenTags(blue, "", ""))-2+ours > cloud.TagsPerGroup {
-		p.Refuse("group %s has no room for the %d tags that cutover needs: leave it %d tags at most", blue.Name,
-			ours, cloud.TagsPerGroup-ours)
-	}
 	if p.State.BlueHealthy < blue.Desired {
 		p.Warn("%s has %d of %d healthy", blue.Name, p.State.BlueHealthy, blue.Desired)
 	}

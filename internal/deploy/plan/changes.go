@@ -22,7 +22,7 @@ func (p *planner) listChanges() {
 	}
 	add("create", "group "+plan.Green, p.describeConfig())
 	if st.Copy != nil {
-		add("create", "a launch template for "+plan.Green, p.describeSource()+" with "+st.Copy.Image)
+		add("create", "a launch template for "+plan.Green, p.describeSource()+" with "+st.Copy.Describe())
 	}
 	if st.Retain != nil && st.Retain.Copy != nil {
 		add("create", "a launch template for a rollback",
@@ -115,12 +115,16 @@ func (p *planner) listDifferences() {
 		add("launch template", describe.Template(p.Running, p.Source), describe.Template(p.Source, p.Running))
 	}
 	add("launch configuration", blue.LaunchConfiguration, "")
-	for _, field := range sets.Union(slices.Collect(maps.Keys(p.Running.Fields)), slices.Collect(maps.Keys(p.Source.Fields))) {
-		if before, after := p.Running.Fields[field], p.Source.Fields[field]; field != cloud.UserData {
+	blues, greens := p.Running.Fields, p.Green().Fields
+	for _, field := range sets.Union(slices.Collect(maps.Keys(blues)), slices.Collect(maps.Keys(greens))) {
+		if before, after := blues[field], greens[field]; field != cloud.UserData {
 			add(field, before, after)
 		} else if before != after {
 			add(field, "(not shown)", "(different)")
 		}
+	}
+	for _, r := range st.Retags {
+		add("tag "+r.Key, describeTag(r.Blue), describeTag(r.Green))
 	}
 	add("minimum size", fmt.Sprint(st.BlueMin), fmt.Sprint(st.Final.Min))
 	add("maximum size", fmt.Sprint(blue.Max), fmt.Sprint(st.Final.Max))

@@ -30,8 +30,10 @@ type planner struct {
 	noCognito bool
 	// templateNames has the name of each launch template of cutover's own, by its id.
 	templateNames map[string]string
-	// routingWarnings hold even when there is nothing to do.
-	routingWarnings []string
+	// standingWarnings hold even when there is nothing to do.
+	standingWarnings []string
+	// back is set for a rollback.
+	back *wayBack
 
 	// In place, launches is the version that the owner has given the group, remembered is the
 	// record's Live, and recalled lists the parked instances that a rollback returns to service.
@@ -93,19 +95,20 @@ func (p *planner) draft(ctx context.Context) (*Outline, error) {
 		return nil, err
 	}
 	p.chooseSizes()
+	p.chooseGroupTags()
 	if canary := p.Spec.Canary; canary != nil {
 		p.State.Stage = &state.Stage{Least: *canary}
 	}
 	draft := orchestrator.Draft{Resolved: p.resolved(), Basis: p.basis()}
 	if len(p.Refusals) == 0 && p.alreadyLive() {
 		p.Plan.Account, p.Plan.Region, _ = p.Cloud.Inventory.Caller(ctx) // only for the reader
-		p.Plan.Warnings, p.Plan.Idle = p.routingWarnings, p.Blue.Desired == 0
+		p.Plan.Warnings, p.Plan.Idle = p.standingWarnings, p.Blue.Desired == 0
 		p.warnOfOffered()
 		p.warnOfStrays()
 		draft.Plan, draft.Needs = p.Plan, p.needs()
 		return &Outline{Draft: draft}, nil
 	}
-	p.Plan.Warnings = append(p.Plan.Warnings, p.routingWarnings...)
+	p.Plan.Warnings = append(p.Plan.Warnings, p.standingWarnings...)
 	p.warnOfOffered()
 	var err error
 	if draft.Number, err = p.nameGreen(ctx); err != nil {
@@ -123,6 +126,7 @@ func (p *planner) draft(ctx context.Context) (*Outline, error) {
 	p.noteWhatIsSpecial()
 	p.listChanges()
 	p.listDifferences()
+	p.markReshaped()
 	draft.Plan, draft.Live, draft.Needs, draft.Runs = p.Plan, p.live(), p.needs(), p.runs()
 	hasPolicies := len(p.config.Names(cloud.Policy, cloud.Forecast)) > 0
 	stillLeaving := p.ReleaseIsUnfinished() && p.Earlier.LeavesInPlace && p.Record.Release.Plan.Blue == p.Plan.Blue
@@ -174,16 +178,23 @@ func (p *planner) chooseVersion(ctx context.Context) (err error) {
 	if p.Source.Ref.ID == "" {
 		return nil // the reason has been given
 	}
+	if err := p.chooseShape(ctx); err != nil {
+		return err
+	}
+	if err := p.chooseAMI(ctx); err != nil {
+		return err
+	}
 	image := cmp.Or(p.Spec.AMI, p.Source.Image)
 	if image == "" {
 		return orchestrator.Refuse("launch template %s:%s names no AMI: give one with --ami", p.Source.Name,
 			p.Source.Ref.Version)
 	}
-	p.State.Source, p.Plan.Version = p.Source.Ref, describe.Version(p.Source, image)
+	p.State.Source, p.Plan.Version = p.Source.Ref, describe.Version(p.Green(), image)
 	p.State.GreenImage = image
 	// An image that comes from a parameter floats, even in a numbered version.
-	if image != p.Source.Image || p.Source.Parameter != "" || p.Spec.CopyTemplate {
-		p.State.Copy = state.CopyOf(p.Source, image)
+	otherImage := image != p.Source.Image || p.Source.Parameter != ""
+	if otherImage || p.reshapes() || p.Spec.CopyTemplate {
+		p.State.Copy = state.CopyOf(p.Green(), image)
 	}
 	return nil
 }

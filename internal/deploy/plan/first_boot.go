@@ -42,7 +42,7 @@ func bootLimit(boots []time.Duration, recheck, usual time.Duration) (limit time.
 // bootSetup changes with what may make a good image boot slower than the last.
 func (p *planner) bootSetup() string {
 	hooks := sets.Union(p.config.Names(cloud.Hook))
-	return describe.Digest(fmt.Sprint(p.Source.Type, hooks, len(p.State.Green.TargetGroups)))
+	return describe.Digest(fmt.Sprint(p.Green().Type, hooks, len(p.State.Green.TargetGroups)))
 }
 
 // planFirstBoot has every deploy timed, so that auto has boots to go by when it is first asked for.

@@ -29,15 +29,16 @@ func (p *planner) draftInPlace(ctx context.Context) (*Outline, error) {
 	if err := p.Gather(ctx, p.readOwnersGroup, p.chooseOwnersVersion, p.sortInstances, p.keepPlacement); err != nil {
 		return nil, err
 	}
+	p.checkInstanceTags()
 	draft := orchestrator.Draft{Resolved: p.resolvedInPlace(), Basis: p.basis()}
 	draft.Basis["the AMI that it is to run"] = p.Image()
 	if len(p.Refusals) == 0 && p.alreadyRunsIt() {
 		p.Plan.Account, p.Plan.Region, _ = p.Cloud.Inventory.Caller(ctx) // only for the reader
-		p.Plan.Warnings, p.Plan.Idle = p.routingWarnings, p.Blue.Desired == 0
+		p.Plan.Warnings, p.Plan.Idle = p.standingWarnings, p.Blue.Desired == 0
 		draft.Plan, draft.Needs = p.Plan, p.needs()
 		return &Outline{Draft: draft}, nil
 	}
-	p.Plan.Warnings = append(p.Plan.Warnings, p.routingWarnings...)
+	p.Plan.Warnings = append(p.Plan.Warnings, p.standingWarnings...)
 	onlyRepoints := p.replacesNothing()
 	if onlyRepoints {
 		p.Spec = withoutTrials(p.Spec)
@@ -59,6 +60,7 @@ func (p *planner) draftInPlace(ctx context.Context) (*Outline, error) {
 	}
 	p.describeInPlace()
 	p.listDifferences()
+	p.markReshaped()
 	draft.Plan, draft.Live, draft.Needs, draft.Runs = p.Plan, p.liveInPlace(), p.needs(), p.runs()
 	return &Outline{
 		State:      &p.State,

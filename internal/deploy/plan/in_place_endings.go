@@ -35,6 +35,7 @@ func rollBackInPlace(
 		return nil, err
 	}
 	p := newPlanner(account, svc, spec, orchestrator.KindRollback)
+	p.goBackTo(done.WasShape, done)
 	p.warnOfGoingFurther(made)
 	if p.Spec.LaunchTemplate, err = earlierTemplate(ctx, account, done, svc.Offered); err != nil {
 		return nil, err

@@ -19,7 +19,7 @@ func (p *planner) describeInPlace() {
 	}
 	change("change", "group "+group, fate)
 	if st.Copy != nil {
-		change("create", "a launch template for "+group, p.describeSource()+" with "+st.Copy.Image)
+		change("create", "a launch template for "+group, p.describeSource()+" with "+st.Copy.Describe())
 	}
 	if st.Retain != nil && st.Retain.Copy != nil {
 		change("create", "a launch template for a rollback",

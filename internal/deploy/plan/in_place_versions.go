@@ -37,9 +37,9 @@ func (p *planner) chooseOwnersVersion(ctx context.Context) (err error) {
 	service, copied := p.Spec.Service, state.OwnsTemplate(p.Spec.Service, p.launches)
 	switch {
 	case st.Copy == nil:
-	case p.Spec.AMI == "" && !p.Spec.CopyTemplate:
+	case p.Spec.AMI == "" && !p.Spec.CopyTemplate && !p.reshapes():
 		st.Copy = nil // a copy that only pins a parameter would be drift
-	case copied && state.Origin(p.launches) == st.Copy.Origin && p.launches.Image == st.Copy.Image:
+	case copied && p.isCopyAsked(p.launches):
 		p.Source, st.Source, st.Copy = p.launches, p.launches.Ref, nil
 	}
 	if version := p.Spec.OwnersVersion; version != "" {
@@ -55,7 +55,7 @@ func (p *planner) chooseOwnersVersion(ctx context.Context) (err error) {
 	}
 	floating := before.InPlace.Owners
 	if p.Spec.LaunchTemplate+p.Spec.AMI == "" {
-		p.routingWarnings = append(p.routingWarnings, fmt.Sprintf(
+		p.standingWarnings = append(p.standingWarnings, fmt.Sprintf(
 			"%s followed %s until release %d pinned it. To release what that names now: cutover deploy %s --launch-template %s",
 			p.Blue.Name,
 			floating.Version,
@@ -82,9 +82,11 @@ func (p *planner) sortInstances(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	green := p.Green()
 	runsGreen := func(i cloud.Instance) bool {
 		version, known := versions[i.Template]
-		sameSettings := state.Origin(version) == state.Origin(p.Source) || maps.Equal(version.Fields, p.Source.Fields)
+		sameSource := state.Origin(version) == state.Origin(green) && state.SameShape(version, green)
+		sameSettings := sameSource || maps.Equal(version.Fields, green.Fields)
 		return known && sameSettings && images[i.ID] == p.Image()
 	}
 	parked, isIll := p.ourParked(), !p.IsWell(g)
@@ -191,7 +193,7 @@ func (p *planner) takeOldVersion(versions map[cloud.TemplateRef]cloud.Template, 
 		image = images[observe.InstancesWhere(blue, func(i cloud.Instance) bool { return i.Template == ref })[0]]
 	}
 	old, exists := versions[ref]
-	p.Running = old
+	p.Running, st.WasShape = old, state.ShapeOf(old)
 	st.Was = state.Version{Template: ref.String(), Image: image, Label: cmp.Or(image, "the earlier version")}
 	if !exists || image == "" {
 		return

@@ -23,7 +23,11 @@ func CheckVersion(ctx context.Context, account observe.Account, target *orchestr
 // launchable returns the template from which to launch the release's version.
 func launchable(ctx context.Context, account observe.Account, target *orchestrator.Release) (cloud.Template, error) {
 	service, runs := target.Spec.Service, target.Runs
-	template, err := templateOrCopy(ctx, account, service, runs)
+	then, err := state.Decode(target)
+	if err != nil {
+		return cloud.Template{}, err
+	}
+	template, err := templateOrCopy(ctx, account, service, runs, then.Shape)
 	if errors.Is(err, cloud.ErrNotFound) {
 		return template, orchestrator.Refuse(
 			"release %d of %s ran the launch template %s, which has been deleted, and cutover has no copy of it: "+
@@ -52,6 +56,7 @@ func templateOrCopy(
 	account observe.Account,
 	service string,
 	runs *orchestrator.Version,
+	shape state.Shape,
 ) (cloud.Template, error) {
 	owners, missing := account.Cloud.Templates.Template(ctx, runs.TemplateID, runs.TemplateVersion)
 	if !errors.Is(missing, cloud.ErrNotFound) {
@@ -61,7 +66,9 @@ func templateOrCopy(
 	if err != nil {
 		return cloud.Template{}, err
 	}
-	copies = slices.DeleteFunc(copies, func(c cloud.Template) bool { return state.Origin(c) != state.TemplateOf(runs) })
+	copies = slices.DeleteFunc(copies, func(c cloud.Template) bool {
+		return state.Origin(c) != state.TemplateOf(runs) || !state.ShapeOf(c).CanBecome(shape)
+	})
 	if len(copies) == 0 {
 		return cloud.Template{}, missing
 	}

@@ -93,6 +93,8 @@ func (p *planner) draftRecall(
 	if err := p.AddTargetGroupsOf(ctx, st, st.Sides()); err != nil {
 		return nil, err
 	}
+	st.Shape, st.WasShape, st.Retags = made.WasShape, made.Shape, reversed(made.Retags)
+	p.markReshaped()
 	st.Forget = []string{kept.Name}
 	st.OldTemplates = p.Retained()
 	if made.Copy != nil {

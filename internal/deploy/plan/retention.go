@@ -20,8 +20,9 @@ func (p *planner) chooseRetained() {
 		return
 	}
 	greenRunsCopy := st.Copy != nil || state.OwnsTemplate(service, p.Source)
+	sameSource := state.Origin(p.Running) == state.Origin(p.Source) && st.Shape.CanBecome(st.WasShape)
 	switch {
-	case greenRunsCopy && state.Origin(p.Running) == state.Origin(p.Source):
+	case greenRunsCopy && sameSource:
 	case state.OwnsTemplate(service, p.Running):
 		st.Retain = &state.Retention{Source: p.Running.Ref}
 	case greenRunsCopy || p.Running.Ref.ID != p.Source.Ref.ID:
@@ -56,7 +57,8 @@ func earlierTemplate(
 		if err != nil {
 			return "", err
 		}
-		if found && (ref == made.Was.Template || template.Tags[tags.Source] == made.Was.Template) {
+		standsIn := template.Tags[tags.Source] == made.Was.Template && state.ShapeOf(template).CanBecome(made.WasShape)
+		if found && (ref == made.Was.Template || standsIn) {
 			return ref, nil
 		}
 	}

@@ -37,6 +37,7 @@ func Rollback(
 	}
 	p := newPlanner(account, svc, spec, orchestrator.KindRollback)
 	p.Blue = svc.OwnedNamed(record.Live.Group)
+	p.goBackTo(done.WasShape, done)
 	p.warnOfGoingFurther(made)
 	if kept := svc.OwnedNamed(made.Plan.Blue); kept != nil && p.fitToRecall(kept) {
 		return p.planRecall(ctx, kept, made, done)

@@ -42,6 +42,9 @@ func RollbackTo(
 	}
 	r := rewinder{newPlanner(account, svc, spec, orchestrator.KindRollback), way, done}
 	r.Plan.BackTo = way.Target.Number
+	if err := r.readWayBack(); err != nil {
+		return nil, err
+	}
 	outline, err := r.plan(ctx)
 	if err == nil {
 		outline.Draft.Resolved = r.Spec
@@ -70,6 +73,19 @@ func specBackTo(record *orchestrator.Record, way orchestrator.WayBack, done *sta
 		spec.Force = true
 	}
 	return spec, nil
+}
+
+func (r rewinder) readWayBack() error {
+	var states []*state.State
+	for _, release := range append([]*orchestrator.Release{r.Target}, r.Since...) {
+		st, err := state.Decode(release)
+		if err != nil {
+			return err
+		}
+		states = append(states, st)
+	}
+	r.goBackTo(states[0].Shape, states[1:]...)
+	return nil
 }
 
 func (r rewinder) plan(ctx context.Context) (*Outline, error) {
@@ -110,7 +126,8 @@ func (r rewinder) plan(ctx context.Context) (*Outline, error) {
 
 // isTarget compares what was noted of a kept side with the version to go back to.
 func (r rewinder) isTarget(runs state.Version) bool {
-	return runs.Template == state.TemplateOf(r.Target.Runs) && runs.Image == r.Target.Runs.AMI
+	sameSource := runs.Template == state.TemplateOf(r.Target.Runs) && runs.Image == r.Target.Runs.AMI
+	return sameSource && r.done.WasShape.Equal(r.back.shape)
 }
 
 // keptToRecall is the group that the live one replaced, if that is kept, fit, and runs the version.
@@ -118,6 +135,9 @@ func (r rewinder) keptToRecall() *cloud.Group {
 	kept := r.OwnedNamed(r.Made.Plan.Blue)
 	laterGreenServes := r.ReleaseIsUnfinished() && r.Record.Release.ID != r.Made.ID
 	if kept == nil || laterGreenServes || !r.fitToRecall(kept) || !r.isTarget(r.KeptEntry(kept).Runs) {
+		return nil
+	}
+	if r.back.retags(kept) {
 		return nil
 	}
 	return kept
@@ -142,6 +162,9 @@ func (r rewinder) servesAlready(ctx context.Context, live *cloud.Group) (bool, e
 	launches, err := r.Cloud.Templates.Template(ctx, live.Template.ID, live.Template.Version)
 	if err != nil || state.Origin(launches) != state.TemplateOf(runs) || launches.Image != runs.AMI {
 		return false, observe.IgnoreNotFound(err)
+	}
+	if !state.ShapeOf(launches).Equal(r.back.shape) || !r.Record.InPlace() && r.back.retags(live) {
+		return false, nil
 	}
 	if err := checkCaughtUp(r.ServiceResources, r.Now); err != nil {
 		return false, err

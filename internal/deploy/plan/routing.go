@@ -24,7 +24,7 @@ func (p *planner) checkRouting(ctx context.Context) error {
 	}
 	switch {
 	case observe.IsRefusal(err):
-		p.routingWarnings = append(p.routingWarnings,
+		p.standingWarnings = append(p.standingWarnings,
 			fmt.Sprintf("whether the rules send it the traffic was not checked: %v", err))
 	case err != nil:
 		return err
@@ -37,7 +37,7 @@ func (p *planner) checkRouting(ctx context.Context) error {
 			routed.None,
 		)
 	case isTheirs():
-		p.routingWarnings = append(p.routingWarnings, routed.Astray)
+		p.standingWarnings = append(p.standingWarnings, routed.Astray)
 	default:
 		p.Refuse("%s. Set the weight of %s to 0 first", routed.Astray, describe.TargetGroupName(routed.Partner))
 	}

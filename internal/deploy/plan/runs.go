@@ -13,7 +13,7 @@ import (
 // runs is green's whole version. It comes after preflight, which reads the AMI.
 func (p *planner) runs() *orchestrator.Version {
 	v := state.VersionOf(state.Origin(p.Source), p.Image())
-	v.InstanceType, v.MixedTypes = p.Source.Type, mixedTypes(p.OwnMix)
+	v.AMIName, v.InstanceType, v.MixedTypes = p.ImageName(), p.Green().Type, p.OwnMix.TypeNames()
 	if isCopy := p.Source.Tags[tags.Source] != ""; !isCopy {
 		v.TemplateName = p.Source.Name
 	}
@@ -23,7 +23,7 @@ func (p *planner) runs() *orchestrator.Version {
 // keptRuns is what can be told of a kept group's version without another read.
 func keptRuns(kept *cloud.Group, entry *state.KeptGroup) *orchestrator.Version {
 	v := state.VersionOf(entry.Runs.Template, entry.Runs.Image)
-	if v.MixedTypes = mixedTypes(kept.Mix); len(v.MixedTypes) == 0 && !kept.Mix.ByAttributes {
+	if v.MixedTypes = kept.Mix.TypeNames(); len(v.MixedTypes) == 0 && !kept.Mix.ByAttributes {
 		var types []string
 		for _, instance := range kept.Instances {
 			types = append(types, instance.Type)
@@ -33,11 +33,4 @@ func keptRuns(kept *cloud.Group, entry *state.KeptGroup) *orchestrator.Version {
 		}
 	}
 	return v
-}
-
-func mixedTypes(mix cloud.Mix) (names []string) {
-	for _, t := range mix.Types {
-		names = append(names, t.Name)
-	}
-	return names
 }

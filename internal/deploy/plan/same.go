@@ -23,7 +23,11 @@ func Same(
 		return false, err
 	}
 	// Names are resolved first, so that a typo is refused before anything is undone.
+	if spec, err = ResolveLike(ctx, account.Cloud, account.Clock, spec, st.GreenImage); err != nil {
+		return false, err
+	}
 	same := release.Plan.Kind == orchestrator.KindDeploy && spec.AMI == release.Spec.AMI &&
+		!dropsChanges(spec, release.Spec) &&
 		(spec.LaunchTemplate == "") == (release.Spec.LaunchTemplate == "")
 	if spec.LaunchTemplate != "" {
 		template, err := account.NamedTemplate(ctx, spec.LaunchTemplate)
@@ -52,6 +56,11 @@ func Same(
 	namesBlues := st.Shift != nil && sets.SameOrUnset(observe.ARNsOf(targetGroups), st.Blue.TargetGroups)
 	sameTargetGroups := namesBlues || sets.SameOrUnset(observe.ARNsOf(targetGroups), st.Green.TargetGroups)
 	return sameSize && sameTargetGroups && sets.SameOrUnset(spec.Subnets, st.Subnets), nil
+}
+
+// dropsChanges reports whether the release has an --instance-type or a --tag that spec does not ask for.
+func dropsChanges(spec, earlier orchestrator.Spec) bool {
+	return spec.InstanceType == "" && earlier.InstanceType != "" || len(spec.Tags) == 0 && len(earlier.Tags) > 0
 }
 
 // samePlace compares --in-place, and what a release in place takes from its group.

@@ -85,6 +85,12 @@ func (c *Candidate) Warn(format string, args ...any) {
 // Image is green's AMI.
 func (c *Candidate) Image() string { return cmp.Or(c.Spec.AMI, c.Source.Image) }
 
+// Green is Source with green's instance type and tags.
+func (c *Candidate) Green() cloud.Template { return c.State.Shape.On(c.Source) }
+
+// ImageName is the name of green's AMI, once Check has read it.
+func (c *Candidate) ImageName() string { return c.Facts.image.Name }
+
 // Keeps reports whether blue is to be kept for a rollback.
 func (c *Candidate) Keeps() bool { return c.Blue != nil && c.Spec.KeepOld > 0 }
 

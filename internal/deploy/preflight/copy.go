@@ -103,7 +103,7 @@ func (c *Candidate) judgeRootDevice() {
 }
 
 func (c *Candidate) judgeTemplateTags() {
-	if _, surplus := state.OwnersTags(c.Source); c.State.Copy != nil && len(surplus) > 0 {
+	if _, surplus := state.OwnersTags(c.Green()); c.State.Copy != nil && len(surplus) > 0 {
 		c.Warn("the copy of launch template %s has no room for the tags %s beside cutover's own", c.Source.Name,
 			describe.List(surplus))
 	}

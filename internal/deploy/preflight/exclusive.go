@@ -24,8 +24,8 @@ func (c *Candidate) judgeExclusive() {
 		return
 	}
 	st, template := &c.State, "launch template "+c.Source.Name+":"+c.Source.Ref.Version
-	fitsOneInstance := st.RequiredCapacity <= 1 || c.mix().ByAttributes ||
-		slices.ContainsFunc(c.mix().Types, func(t cloud.WeightedType) bool { return t.Units >= st.RequiredCapacity })
+	fitsOneInstance := st.RequiredCapacity <= 1 || c.Mix().ByAttributes ||
+		slices.ContainsFunc(c.Mix().Types, func(t cloud.WeightedType) bool { return t.Units >= st.RequiredCapacity })
 	if !fitsOneInstance {
 		c.Refuse("%s names %s, which only one instance can hold, and the capacity is %d: "+
 			"take that out of the template, or lower the capacity to 1",

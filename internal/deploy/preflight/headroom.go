@@ -21,9 +21,9 @@ func (c *Candidate) headroomNeeded() headroom.Need {
 	st, pooled, looks := &c.State, c.pooled(), max(len(c.State.TargetGroups), 1)
 	need := headroom.Need{Lasts: c.Blue == nil || c.Keeps()}
 	if c.Blue != nil {
-		need.Even = !need.Lasts && st.RequiredCapacity == c.Blue.Desired && c.Source.Type == c.Running.Type &&
+		need.Even = !need.Lasts && st.RequiredCapacity == c.Blue.Desired && c.Green().Type == c.Running.Type &&
 			c.Source.Spot == c.Running.Spot &&
-			len(c.mix().Types) == 1 &&
+			len(c.Mix().Types) == 1 &&
 			pooled == 0 &&
 			slices.Equal(sets.Union(st.Subnets), sets.Union(c.Blue.Subnets))
 	}

@@ -16,10 +16,11 @@ import (
 
 // This file checks that green can launch, and fits beside blue.
 
-func (c *Candidate) mix() cloud.Mix {
+// Mix is green's choice of instances.
+func (c *Candidate) Mix() cloud.Mix {
 	mix := c.OwnMix
-	if len(mix.Types) == 0 && !mix.ByAttributes && c.Source.Type != "" {
-		mix.Types = []cloud.WeightedType{{Name: c.Source.Type, Units: 1}}
+	if len(mix.Types) == 0 && !mix.ByAttributes && c.Green().Type != "" {
+		mix.Types = []cloud.WeightedType{{Name: c.Green().Type, Units: 1}}
 	}
 	mix.ByAttributes = mix.ByAttributes || len(mix.Types) == 0 && c.Source.ByAttributes
 	if c.Source.Spot {
@@ -30,7 +31,7 @@ func (c *Candidate) mix() cloud.Mix {
 
 // likelyTypes is what green's room is counted with. Where attributes choose, that is a guess: the types that blue runs now.
 func (c *Candidate) likelyTypes() (types []cloud.WeightedType, guessed bool) {
-	if mix := c.mix(); !mix.ByAttributes || c.Blue == nil {
+	if mix := c.Mix(); !mix.ByAttributes || c.Blue == nil {
 		return mix.Types, false
 	}
 	for _, instance := range c.Blue.Instances {
@@ -42,17 +43,9 @@ func (c *Candidate) likelyTypes() (types []cloud.WeightedType, guessed bool) {
 	return types, true
 }
 
-func typeNames(types []cloud.WeightedType) []string {
-	var names []string
-	for _, t := range types {
-		names = append(names, t.Name)
-	}
-	return names
-}
-
 // demand is the units that green needs On-Demand (false) and as Spot (true).
 func (c *Candidate) demand(units int) map[bool]int {
-	mix := c.mix()
+	mix := c.Mix()
 	spot := max(units-mix.OnDemandBase, 0) * mix.SpotPercent / 100
 	return map[bool]int{false: units - spot, true: spot}
 }
@@ -71,7 +64,7 @@ func (c *Candidate) launchChecks() []check {
 		return err
 	}}}
 	likely, guessed := c.likelyTypes()
-	own, byAttributes := typeNames(likely), c.mix().ByAttributes
+	own, byAttributes := cloud.Mix{Types: likely}.TypeNames(), c.Mix().ByAttributes
 	switch {
 	case c.Source.Ref.ID == "":
 	case byAttributes && len(own) > 0:
@@ -84,7 +77,7 @@ func (c *Candidate) launchChecks() []check {
 			"the instance types are chosen by attributes, so their zones, the vCPU quota and a dry run were not checked",
 		)
 	case len(own) == 0:
-		c.Refuse("launch template %s:%s names no instance type: give it one", c.Source.Name, c.Source.Ref.Version)
+		c.Refuse("launch template %s:%s names no instance type: give it one, or add --instance-type", c.Source.Name, c.Source.Ref.Version)
 	}
 	if len(own) == 0 {
 		return checks
@@ -93,7 +86,7 @@ func (c *Candidate) launchChecks() []check {
 	checks = append(checks,
 		check{"the instance type", func(ctx context.Context) (err error) {
 			if f.types, err = inventory.InstanceTypes(ctx, types); errors.Is(err, cloud.ErrRejected) {
-				return orchestrator.Refuse("%w. Correct the template, the group or --fallback-types", err)
+				return orchestrator.Refuse("%w. Correct %s or --fallback-types", err, c.typeNamedBy())
 			}
 			return err
 		}},
@@ -131,6 +124,13 @@ func (c *Candidate) launchChecks() []check {
 	return append(checks, c.quotaChecks(own)...)
 }
 
+func (c *Candidate) typeNamedBy() string {
+	if c.Spec.InstanceType != "" {
+		return "--instance-type"
+	}
+	return "the template, the group"
+}
+
 func (c *Candidate) quotaChecks(types []string) (checks []check) {
 	c.Facts.limits = map[cloud.Quota]*int{}
 	for _, spot := range []bool{false, true} {
@@ -156,9 +156,14 @@ func (c *Candidate) quotaChecks(types []string) (checks []check) {
 // judgeDryRun keeps quiet when a better finding has been made: a dry run
 // reports only the first fault, and most likely that one.
 func (c *Candidate) judgeDryRun() {
-	if c.Facts.dryRun != nil && len(c.Refusals) == 0 {
-		c.Refuse("%v. Correct launch template %s:%s", c.Facts.dryRun, c.Source.Name, c.Source.Ref.Version)
+	if c.Facts.dryRun == nil || len(c.Refusals) > 0 {
+		return
 	}
+	suspects := "launch template " + c.Source.Name + ":" + c.Source.Ref.Version
+	if c.Spec.InstanceType != "" {
+		suspects = "--instance-type, or " + suspects
+	}
+	c.Refuse("%v. Correct %s", c.Facts.dryRun, suspects)
 }
 
 func (c *Candidate) zonesOf(subnets []string) []string {
@@ -172,7 +177,7 @@ func (c *Candidate) zonesOf(subnets []string) []string {
 }
 
 func (c *Candidate) judgeTypes() {
-	f, own, zones := &c.Facts, typeNames(c.mix().Types), c.zonesOf(c.State.Subnets)
+	f, own, zones := &c.Facts, c.Mix().TypeNames(), c.zonesOf(c.State.Subnets)
 	for _, name := range sets.InOrder(slices.Concat(own, c.Spec.FallbackTypes)) {
 		if runs := f.types[name].Architectures; len(runs) > 0 && f.image.Architecture != "" &&
 			!slices.Contains(runs, f.image.Architecture) {
@@ -187,7 +192,7 @@ func (c *Candidate) judgeTypes() {
 	for _, name := range own {
 		bare = sets.Without(bare, f.offerings[name])
 	}
-	sameTypes := c.Source.Type == c.Running.Type || len(c.OwnMix.Types) > 0
+	sameTypes := c.Green().Type == c.Running.Type || len(c.OwnMix.Types) > 0
 	// Auto Scaling works round a zone that lacks the type, and blue may always have done so.
 	asBefore := c.Replaces && sameTypes && sets.Within(c.State.Subnets, c.OwnSubnets)
 	switch text := fmt.Sprintf("the instance type %s is not offered in %s", describe.List(own), describe.List(bare)); {
@@ -210,7 +215,7 @@ func (c *Candidate) judgeHeadroom() {
 		keeper.Keep(c.headroomNeeded())
 		return
 	}
-	mix, pooled := c.mix(), c.pooled()
+	mix, pooled := c.Mix(), c.pooled()
 	for _, spot := range []bool{false, true} {
 		if lack := c.lackOfVCPUs(c.demand(c.extra())[spot], spot); lack != "" && mix.ByAttributes {
 			c.Warn("blue and green may not fit side by side: with blue's types, %s", lack)

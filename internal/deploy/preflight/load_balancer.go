@@ -39,15 +39,15 @@ func (c *Candidate) chooseFallback() {
 	}
 	c.State.Fallback = cloud.Fallback{
 		Subnets: sets.Without(subnets, unreached),
-		Types:   sets.Without(sets.InOrder(c.Spec.FallbackTypes), typeNames(c.mix().Types)),
+		Types:   sets.Without(sets.InOrder(c.Spec.FallbackTypes), c.Mix().TypeNames()),
 	}
-	if len(c.State.Fallback.Types) > 0 && (c.mix().ByAttributes || c.Source.Spot) {
+	if len(c.State.Fallback.Types) > 0 && (c.Mix().ByAttributes || c.Source.Spot) {
 		c.Refuse(
 			"AWS does not let --fallback-types join types that are chosen by attributes, or a template that asks for Spot: widen the attributes, or move Spot to a mixed instances policy",
 		)
 	}
 	if len(c.State.Fallback.Types) > 0 {
-		c.State.Fallback.FirstType = c.Source.Type
+		c.State.Fallback.FirstType = c.Green().Type
 	}
 }
 

@@ -19,6 +19,8 @@ type facts struct {
 	image cloud.Image
 	// running is about the version that blue runs.
 	running launchtemplate.Inspection
+	// latest is the newest version of the owner's template that green's is a copy of.
+	latest cloud.Template
 	// sourceRoot is the root device of the AMI that green's template itself names.
 	sourceRoot string
 	subnets    []cloud.Subnet
@@ -54,7 +56,7 @@ type check struct {
 func (c *Candidate) Check(ctx context.Context) error {
 	c.runChecks(ctx,
 		slices.Concat(c.nameChecks(), c.launchChecks(), c.surroundingChecks(), c.trafficChecks(), c.unlistedChecks(),
-			c.runningChecks(), c.gateAlarmChecks()))
+			c.runningChecks(), c.gateAlarmChecks(), c.latestChecks()))
 	c.runChecks(ctx, slices.Concat(c.registrationChecks(), c.rootChecks()))
 	c.chooseFallback()
 	c.judgeRunning()
@@ -66,6 +68,8 @@ func (c *Candidate) Check(ctx context.Context) error {
 	c.judgeTraffic()
 	c.judgeRootDevice()
 	c.judgeTemplateTags()
+	c.judgeLatest()
+	c.judgeImageAge()
 	return ctx.Err()
 }
 

@@ -15,5 +15,9 @@ func deployCommand(spec orchestrator.Spec) string {
 	}
 	add("--launch-template", spec.LaunchTemplate)
 	add("--ami", spec.AMI)
+	add("--instance-type", spec.InstanceType)
+	for _, tag := range spec.Tags {
+		add("--tag", tag)
+	}
 	return command
 }

@@ -32,7 +32,7 @@ func Compare(env *step.Env, model, green GroupConfig) (lacking []cloud.Fitting, 
 		value, present := has[describe.Part(f)]
 		delete(has, describe.Part(f))
 		switch {
-		case stageOf(f) == atCommit, present && value == f.Value:
+		case stageOf(f) == atCommit, staysBehind(env.State, f), present && value == f.Value:
 			continue
 		case f.Kind == cloud.Setting:
 			differences = append(

@@ -14,20 +14,31 @@ import (
 	"github.com/cutover/cutover/internal/deploy/step"
 )
 
-// GreenTags puts ours first, since they must be in the create call.
-func GreenTags(blue *cloud.Group, service, releaseID string) []cloud.Tag {
+// GreenTags puts ours first, and then those that blue does not have, since both must be in the create call.
+func GreenTags(blue *cloud.Group, retags []state.Retag, service, releaseID string) []cloud.Tag {
 	tags := []cloud.Tag{
 		{Key: tags.Service, Value: service, Propagate: true},
 		{Key: tags.Release, Value: releaseID, Propagate: true},
 	}
+	for _, r := range retags {
+		if r.Green != nil {
+			tags = append(tags, cloud.Tag{Key: r.Key, Value: r.Green.Value, Propagate: r.Green.Propagate})
+		}
+	}
 	if blue != nil {
 		for _, tag := range blue.Tags {
-			if !strings.HasPrefix(tag.Key, "aws:") && !strings.HasPrefix(tag.Key, cloud.TagPrefix) {
+			reserved := strings.HasPrefix(tag.Key, "aws:") || strings.HasPrefix(tag.Key, cloud.TagPrefix)
+			if !reserved && !state.IsRetagged(retags, tag.Key) {
 				tags = append(tags, tag)
 			}
 		}
 	}
 	return tags
+}
+
+// staysBehind reports whether a part of blue is a tag that the release changes or removes.
+func staysBehind(st *state.State, f cloud.Fitting) bool {
+	return f.Kind == cloud.GroupTag && state.IsRetagged(st.Retags, f.Name)
 }
 
 // SourceOwner is the group and target groups that the settings name now.
@@ -50,7 +61,7 @@ func GreenOwner(st *state.State) cloud.Owner {
 func ReadSource(ctx context.Context, env *step.Env, at stage, sources ...cloud.Source) ([]cloud.Fitting, error) {
 	parts, err := readParts(ctx, env.Cloud.Fittings, env.Run.Clock(), SourceOwner(env.State), sources...)
 	return slices.DeleteFunc(parts, func(f cloud.Fitting) bool {
-		return stageOf(f) != at
+		return stageOf(f) != at || staysBehind(env.State, f)
 	}), env.RetryIfNotPropagated(env.Blue.Grown, err)
 }
 

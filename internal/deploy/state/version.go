@@ -26,6 +26,10 @@ type Versions struct {
 	Followed cloud.TemplateRef `json:"followed,omitzero"`
 	// Was is what blue runs, for a rollback to release again.
 	Was Version `json:"was,omitzero"`
+	// Shape is green's, and WasShape blue's. Retags is empty in place, where the group stays as it is.
+	Shape    Shape   `json:"shape,omitzero"`
+	WasShape Shape   `json:"was_shape,omitzero"`
+	Retags   []Retag `json:"retags,omitempty"`
 	// Before is what else blue had, and Retain the template that is kept, both for a rollback.
 	Before *EarlierSettings `json:"before,omitempty"`
 	Retain *Retention       `json:"retain,omitempty"`
@@ -85,6 +89,7 @@ type TemplateCopy struct {
 	// FormerRoot names the mapping that becomes RootDevice's, if the image has another root device.
 	FormerRoot string `json:"former_root,omitempty"`
 	Origin     string `json:"origin"`
+	Shape      Shape  `json:"shape,omitzero"`
 	// Tags are the owner's.
 	Tags map[string]string `json:"tags,omitempty"`
 	// Tried is set before the copy is made and Ref after it.
@@ -94,7 +99,7 @@ type TemplateCopy struct {
 
 // CopyOf describes a copy of a template, with that image.
 func CopyOf(t cloud.Template, image string) *TemplateCopy {
-	c := &TemplateCopy{Image: image, Origin: Origin(t), Tags: map[string]string{}}
+	c := &TemplateCopy{Image: image, Origin: Origin(t), Shape: ShapeOf(t), Tags: map[string]string{}}
 	copied, _ := OwnersTags(t)
 	for _, key := range copied {
 		c.Tags[key] = t.Tags[key]
@@ -102,7 +107,7 @@ func CopyOf(t cloud.Template, image string) *TemplateCopy {
 	return c
 }
 
-// ownTemplateTags is the most tags that cutover gives a template.
+// ownTemplateTags is the most tags that cutover gives a template, apart from tags.Changed.
 const ownTemplateTags = 4
 
 // OwnersTags lists the keys of the tags that a copy gets, and of those that it has no room for.
@@ -110,7 +115,11 @@ func OwnersTags(t cloud.Template) (copied, surplus []string) {
 	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(t.Tags)), func(key string) bool {
 		return strings.HasPrefix(key, "aws:") || strings.HasPrefix(key, cloud.TagPrefix)
 	})
-	room := min(len(keys), cloud.TagsPerTemplate-ownTemplateTags)
+	room := cloud.TagsPerTemplate - ownTemplateTags
+	if t.Tags[tags.Changed] != "" {
+		room--
+	}
+	room = min(room, len(keys))
 	return keys[:room], keys[room:]
 }
 

@@ -13,7 +13,7 @@ import (
 )
 
 // withoutFlag names the fields that the engine fills in, or terraform apply.
-var withoutFlag = []string{"CheckIDs", "HookIDs", "GateNames", "OwnersVersion"}
+var withoutFlag = []string{"AMIChoice", "CheckIDs", "HookIDs", "GateNames", "OwnersVersion"}
 
 var fullMetric = metric.Definition{
 	Name:     "errors",
@@ -30,6 +30,9 @@ func FullSpec(t testing.TB) orchestrator.Spec {
 		From:              "web-old",
 		LaunchTemplate:    "web:7",
 		AMI:               "ami-0123",
+		AMIOwners:         []string{"self", "444455556666"},
+		InstanceType:      "m7i.xlarge",
+		Tags:              []string{"Team=shop, checkout", "Build=7"},
 		Capacity:          &orchestrator.Capacity{Min: 1, Desired: 2, Max: 6},
 		Subnets:           []string{"subnet-a", "subnet-b"},
 		CopyTemplate:      true,
