@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -20,7 +21,7 @@ import (
 // attended connects and runs do with a view, a prompt and an answer to signals.
 func (s *session) attended(flags goingOn, do func(context.Context, aws.Config, cutover.Options) error) error {
 	receivers, err := flags.receivers()
-	if err != nil {
+	if err = cmp.Or(err, flags.RefuseBadHooks()); err != nil {
 		return err
 	}
 	ctx, stop := context.WithCancelCause(context.Background())
@@ -36,7 +37,7 @@ func (s *session) attended(flags goingOn, do func(context.Context, aws.Config, c
 	var service atomic.Value // of the latest event; a fleet has none here, and is not run again
 	service.Store("")
 	options := cutover.Options{
-		Checks: flags.Check, Metrics: s.flags.metrics,
+		Checks: flags.Check, Hooks: flags.Hook, Metrics: s.flags.metrics,
 		Receivers: receivers, Table: s.Table, Interrupt: interrupt, Actor: s.actor(),
 		OnEvent: func(event cutover.Event) {
 			service.Store(event.Service)

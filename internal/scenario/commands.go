@@ -29,20 +29,32 @@ type (
 	}
 	runPlan struct{ command.Deploy }
 	// runApply applies the latest plan.
-	runApply    struct{}
-	runPromote  struct{ onService }
+	runApply struct {
+		givenHooks
+	}
+	runPromote struct {
+		onService
+		givenHooks
+	}
 	runRollback struct {
 		onService
 		To int
+		givenHooks
 	}
 	// runSweep sweeps again and again, until nothing is left waiting.
 	runSweep struct {
 		Every time.Duration `default:"10s"`
 	}
-	runResume struct{ onService }
+	runResume struct {
+		onService
+		givenHooks
+	}
 	// runFollow is status --follow.
-	runFollow  struct{ onService }
-	runAbort   struct{ onService }
+	runFollow struct{ onService }
+	runAbort  struct {
+		onService
+		givenHooks
+	}
 	runDestroy struct{ onService }
 )
 

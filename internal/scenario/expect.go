@@ -28,6 +28,7 @@ type expectations struct {
 	Calls              expectCalls              `cmd:""`
 	Took               expectTook               `cmd:""`
 	Stack              expectStack              `cmd:""`
+	Ran                expectRan                `cmd:""`
 	Hooks              expectHooks              `cmd:""`
 }
 

@@ -115,7 +115,7 @@ func (s *stage) runToTheEnd(clock *sim.Process, line commandLine, foreground boo
 		if deploy, isDeploy := line.(*runDeploy); isDeploy && p.beganRelease && p.recovery.Resume &&
 			len(deploy.Check) == 0 &&
 			deploy.Detach == "" {
-			next = &runResume{onService{deploy.Service}}
+			next = &runResume{onService{deploy.Service}, givenHooks{deploy.Hook}}
 		}
 		if p.recovery.Orphan && p.beganRelease {
 			next = &runFollow{onService{s.checker.service}}
@@ -148,6 +148,9 @@ func (s *stage) runOnce(clock *sim.Process, line commandLine, foreground bool) *
 		p.output = append(p.output, err.Error())
 	}
 	s.checker.commandEnded(line, release, p.exit)
+	if release != nil && release.State == orchestrator.StateSucceeded && release.Plan.Kind == orchestrator.KindDeploy {
+		s.checkHooksRan(s.checker.flags.Hook, release)
+	}
 	if foreground && s.OnExit != nil {
 		s.OnExit(p.exit, err)
 	}
@@ -204,7 +207,7 @@ func (p *process) client(ctx context.Context) *cutover.Client {
 	s, config := p.stage, p.config(ctx)
 	if s.Tamper == nil {
 		options := cutover.Options{Clock: p.clock, OnEvent: p.onEvent, Interrupt: p.interrupt, RunCheck: p.runCheck}
-		options.Metrics = s.metrics
+		options.Metrics, options.Hooks, options.RunHook = s.metrics, hooksOf(p.line), p.runHook
 		if s.Pace != nil && p.foreground {
 			options.Clock = s.Pace(p.clock)
 		}
@@ -219,6 +222,8 @@ func (p *process) client(ctx context.Context) *cutover.Client {
 		OnEvent:   p.onEvent,
 		Interrupt: p.interrupt,
 		RunCheck:  p.runCheck,
+		Hooks:     hooksOf(p.line),
+		RunHook:   p.runHook,
 		Metrics:   s.metrics,
 	})
 }

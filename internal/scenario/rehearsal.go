@@ -84,7 +84,7 @@ type promoteEachPause struct {
 func (v *promoteEachPause) act(s *stage) error {
 	s.listen(func(event cutover.Event) {
 		if event.Type == orchestrator.EventPaused {
-			s.world.After(v.After, func() { s.startSecond(&runPromote{onService{event.Service}}) })
+			s.world.After(v.After, func() { s.startSecond(&runPromote{onService: onService{event.Service}}) })
 		}
 	})
 	return nil

@@ -92,8 +92,11 @@ type stage struct {
 	// scope is set during the play that finds the policy.
 	scope     *iampolicy.Scope
 	savedPlan []byte
-	metrics   []metric.Definition
-	stack     *installed
+	// hookRuns has every run of a hook, of which expect ran has seen the first hookRunsSeen.
+	hookRuns     []*hookRun
+	hookRunsSeen int
+	metrics      []metric.Definition
+	stack        *installed
 	// unsureUntil is when each check that cannot tell begins to.
 	unsureUntil map[string]time.Time
 

@@ -110,7 +110,7 @@ func (c *checker) somethingIsWrong(green *sim.Group) bool {
 	if c.flags.Compare && !slices.Contains(c.doubt.unread, metricsRead) {
 		return true // only the statistics can tell
 	}
-	return c.doubt.broken ||
+	return c.doubt.broken || anyHookFails(c.flags.Hook) ||
 		slices.ContainsFunc(c.flags.Check, func(check string) bool { return strings.HasPrefix(check, "hangs") }) ||
 		slices.ContainsFunc(c.flags.Alarm, func(name string) bool {
 			return !slices.ContainsFunc(c.world.Alarms, func(a *sim.Alarm) bool {

@@ -94,6 +94,9 @@ func assignText(field reflect.Value, text string) (err error) {
 
 // CheckText says why a flag cannot take the text, or returns nil.
 func CheckText(flag, text string) error {
+	if flag == "hook" {
+		return orchestrator.CheckHook(text)
+	}
 	for _, b := range bindings() {
 		field := reflect.ValueOf(&orchestrator.Spec{}).Elem().FieldByName(b.spec)
 		if b.flag == flag && field.Kind() == reflect.Pointer {
