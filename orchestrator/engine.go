@@ -64,6 +64,8 @@ type Config struct {
 	Stack  Stack
 	// ReturnAtPause has Deploy, Apply, Resume and Promote return, with no error, once their release is paused.
 	ReturnAtPause bool
+	// MayReturn, if set, puts that off: the pause is watched until it reports true.
+	MayReturn func() bool
 	// Execution is set inside the Lambda, and names the lease's owner for Advance.
 	// Such an Engine never sleeps, and gives way to any command.
 	Execution string

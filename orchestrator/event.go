@@ -60,6 +60,8 @@ type Event struct {
 	// Actor is who began the release.
 	Actor    *Actor    `json:"actor,omitempty"`
 	Decision *Decision `json:"decision,omitempty"`
+	// Pause is the id of the pause of a fleet's run.
+	Pause string `json:"pause,omitempty"`
 	// Region is set for a service that is in several.
 	Region string `json:"region,omitempty"`
 }

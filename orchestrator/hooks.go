@@ -205,4 +205,3 @@ func (r *Run) reportHooksNotUndone() {
 		}
 	}
 }
-

@@ -77,6 +77,9 @@ func (h *holder) awaitsApproval(record *Record, tick Tick) bool {
 	if release.Pause == nil || release.Pause.Promoted || release.Undoing || record.Request != nil {
 		return false
 	}
+	if h.MayReturn != nil && !h.MayReturn() {
+		return false
+	}
 	inTime := h.Clock.Now().Before(release.Pause.Until)
 	return inTime && tick.After > 0 && release.FailingSince.IsZero() && !h.interrupted()
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+
+	"github.com/cutover/cutover/metric"
 )
 
 // Promote lets a paused release go on. If a live process runs it, Promote
@@ -91,17 +93,10 @@ func (h *holder) promote(ctx context.Context, record *Record) (*Release, error) 
 // requestPromotion saves on condition that the record is still about this release, at this pause.
 func (h *holder) requestPromotion(ctx context.Context, paused *Release) error {
 	return h.withRelease(ctx, paused, func(record *Record) error {
-		now, waiting := record.Release, record.Request
-		if now.Pause == nil || now.Step != paused.Step || now.Pause.Promoted {
+		samePause := record.Release.Step == paused.Step
+		if !samePause || !record.AskToPromote(h.Clock.Now(), "promoted from "+h.process, h.actor(ctx)) {
 			return nil
 		}
-		// An abort outranks it, and so does the deadline.
-		answered := waiting.is(actionAbort) || waiting.is(actionPromote) && waiting.Step == now.Step
-		if answered || h.Clock.Now().After(now.Pause.Until) {
-			return nil
-		}
-		record.Request = &Request{Action: actionPromote, Reason: "promoted from " + h.process, Step: now.Step}
-		record.Request.Actor = h.actor(ctx)
 		return h.Store.Save(ctx, record)
 	})
 }
@@ -109,10 +104,14 @@ func (h *holder) requestPromotion(ctx context.Context, paused *Release) error {
 // checkHasMetrics refuses to promote a release into a bake whose metric this process may not read.
 func (h *holder) checkHasMetrics(spec Spec) error {
 	for _, d := range spec.Metrics {
-		if !d.ReportOnly && d.NeedsVouching() && !d.IsAmong(h.Metrics) {
+		if h.mayNotRead(d) {
 			return Refuse("the metric %s needs this machine's credentials, which go to no address that only a "+
 				"record names: promote %s beside the cutover.yaml that defines it. It stays paused", d.Name, h.service)
 		}
 	}
 	return nil
+}
+
+func (h *holder) mayNotRead(d metric.Definition) bool {
+	return !d.ReportOnly && d.NeedsVouching() && !d.IsAmong(h.Metrics)
 }

@@ -45,7 +45,7 @@ func (e *Engine) Plan(ctx context.Context, spec Spec) (*Proposal, error) {
 		err = h.checkLockBeside(ctx, record, spec)
 	}
 	if err == nil {
-		err = h.checkPlannable(record)
+		err = cmp.Or(h.checkPlannable(record), h.checkReturn(ctx, spec))
 	}
 	if err != nil {
 		return nil, err

@@ -55,6 +55,7 @@ func (f *Function) scheduledSweep(ctx context.Context) error {
 			Trust:        f.Trust,
 			InPlace:      f.InPlace,
 			Metrics:      true,
+			PausesRuns:   true,
 			Locks:        true,
 		}
 		err = ignoring(beat.Write(ctx), orchestrator.ErrConflict)

@@ -41,6 +41,11 @@ func (f *Fleet) prepare(ctx context.Context, request Request) (*runner, error) {
 	if err != nil {
 		return nil, err
 	}
+	if done, err := f.applied(ctx, earlier, request); err != nil {
+		return nil, err
+	} else if done {
+		return f.newRunner(earlier, home.runs, token()), nil
+	}
 	run, question := earlier, "Go on with this run?"
 	if goOn, err := f.reopen(ctx, earlier, request); err != nil {
 		return nil, err
@@ -53,6 +58,10 @@ func (f *Fleet) prepare(ctx context.Context, request Request) (*runner, error) {
 			run.inheritMarks(earlier)
 		}
 	}
+	run.All, run.TakesAnswers = request.All, true
+	for _, m := range run.Members {
+		m.Spec = m.Spec.WithCommandIDs() // so that promote knows what it must be given
+	}
 	if f.OnPlan != nil {
 		f.OnPlan(run)
 	}
@@ -61,7 +70,8 @@ func (f *Fleet) prepare(ctx context.Context, request Request) (*runner, error) {
 		return slices.ContainsFunc(run.Members, func(m *Member) bool { return match(m.State) })
 	}
 	nothingLeft := !has(func(s State) bool { return !s.Over() })
-	halted := has(State.Failed) && request.Policy.OnFailure != Continue
+	allOrNothing := request.Policy.OnFailure != Continue || request.saved != nil
+	halted := has(State.Failed) && allOrNothing
 	if cannotBegin := nothingLeft || halted; run.ID == "" && cannotBegin {
 		run.Ended = f.Clock.Now()
 		return r, nil
@@ -135,8 +145,10 @@ func (r *runner) begin(ctx context.Context) error {
 	}
 	for _, m := range run.Members {
 		r.touch(m)
-		m.Plan = nil // it has been shown
+		m.Plan, m.proposal = nil, nil // it has been shown
+		m.Hold = Hold{}               // its worker will look
 	}
+	run.Stalled = false
 	err := r.retry(ctx, timeoutDuringRelease, func() error {
 		err := r.saveHead(ctx, r.lease)
 		if err == nil {
@@ -166,6 +178,9 @@ func (r *runner) drive(ctx context.Context) error {
 		if done {
 			r.notifyEnding(ctx)
 			return r.run.Err()
+		}
+		if err == nil && r.hasReturned() {
+			return r.returnAtPause(ctx)
 		}
 		if err == nil {
 			err = r.Clock.Sleep(working, tickEvery)

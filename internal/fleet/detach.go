@@ -16,6 +16,9 @@ import (
 // lambdaLease is how long an execution may be silent before a sweep starts another.
 const lambdaLease = 2 * time.Minute
 
+// pausedTurnEvery spaces out the turns of a paused run, which may wait for days.
+const pausedTurnEvery = 15 * time.Second
+
 // Detach runs preflight, stores the run and has the Lambda's state machine take it on.
 func (f *Fleet) Detach(ctx context.Context, request Request) (*Run, error) {
 	home, err := f.home(ctx, request)
@@ -31,6 +34,9 @@ func (f *Fleet) Detach(ctx context.Context, request Request) (*Run, error) {
 			return nil, fmt.Errorf("%s: %w", s.Name(), err)
 		}
 	}
+	if f.ReturnAtPause {
+		return nil, orchestrator.Refuse("--detach returns before the pause, and --return-at-pause waits for it: give only one")
+	}
 	roles, err := f.otherStacks(ctx, request, home)
 	if err != nil {
 		return nil, err
@@ -38,7 +44,7 @@ func (f *Fleet) Detach(ctx context.Context, request Request) (*Run, error) {
 	r, err := f.prepare(ctx, request)
 	held, isHeld := errors.AsType[*HeldError](err)
 	inLambda := isHeld && held.run.Execution != "" && held.run.Abort == ""
-	if inLambda && held.run.Asked == request.asked() {
+	if inLambda && held.run.Asked == request.asked() && held.run.Policy.PauseBetween.covers(request.Policy.PauseBetween) {
 		return held.run, nil
 	}
 	if err != nil {
@@ -52,6 +58,12 @@ func (f *Fleet) Detach(ctx context.Context, request Request) (*Run, error) {
 	}
 	if err := r.checkLambdasRead(ctx, home); err != nil {
 		return nil, err
+	}
+	if r.run.Policy.PauseBetween != "" {
+		pauses := func() error { return home.account.Lambda.PausesRuns(ctx) }
+		if err := r.retry(ctx, timeoutBeforeRelease, pauses); err != nil {
+			return nil, err
+		}
 	}
 	r.run.Roles = roles
 	if err := r.begin(ctx); err != nil {
@@ -197,6 +209,9 @@ func (r *runner) untilDue() time.Duration {
 		return 0
 	}
 	after := reviewEvery
+	if r.run.Paused() {
+		after = pausedTurnEvery
+	}
 	if len(r.running) > 0 {
 		after = -r.since(slices.MinFunc(r.running, func(a, b *Member) int { return a.Due.Compare(b.Due) }).Due)
 	}

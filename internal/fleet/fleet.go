@@ -35,6 +35,8 @@ type Config struct {
 	Interrupt <-chan struct{}
 	RunCheck  func(ctx context.Context, check string, subject orchestrator.Subject) error
 	Receivers []orchestrator.Receiver
+	// ReturnAtPause has a command return, with no error, once only promote can take its run further.
+	ReturnAtPause bool
 	// Actor is recorded with the run and its releases, or with its approval or abort.
 	Actor orchestrator.Actor
 }
@@ -43,6 +45,8 @@ type Config struct {
 type Fleet struct {
 	Config
 	process string
+	// returns is ReturnAtPause, which Promote always is.
+	returns bool
 	sites   map[Place]*site
 	regions map[Place]*region
 	// rateShare and lastUsed are for the limiters that are yet to be made.
@@ -55,6 +59,7 @@ func New(config Config) *Fleet {
 	host, _ := os.Hostname() // only a hint for whoever finds the run busy
 	return &Fleet{
 		Config:  config,
+		returns: config.ReturnAtPause,
 		process: fmt.Sprintf("%s (pid %d)", host, os.Getpid()),
 		sites:   map[Place]*site{},
 		regions: map[Place]*region{},

@@ -70,7 +70,7 @@ func (r *runner) notify(ctx context.Context, concerned []*Member, event orchestr
 }
 
 func (r *runner) notifyEnding(ctx context.Context) {
-	event := orchestrator.Event{Type: EventSummary, Message: "the fleet ended with " + r.run.Summary()}
+	event := orchestrator.Event{Type: EventSummary, Message: r.run.ending()}
 	if event.Actor = r.run.Actor; r.run.AbortedBy != nil {
 		event.Decision = &orchestrator.Decision{
 			Action: orchestrator.ActionAborted, Time: r.run.Ended, Actor: *r.run.AbortedBy,

@@ -10,6 +10,8 @@ import (
 type order struct {
 	// open is the first member that is not over; its stage is the one under way.
 	open *Member
+	// held says that it waits for promote.
+	held bool
 	// behind maps a member to one that it comes after, at any remove, and that is not live.
 	behind map[*Member]*Member
 	// leanedOn maps a member to one that comes after it and has yet to go back.
@@ -67,6 +69,7 @@ func (r *runner) review() order {
 			}
 		}
 	}
+	o.held = r.run.firstHeld() != nil
 	return o
 }
 
@@ -98,6 +101,8 @@ func (o order) obstacle(m *Member) string {
 		return fmt.Sprintf("waits for the waves before %d", m.Wave)
 	case m.Stage != o.open.Stage:
 		return "waits for the regions before " + m.Place.Region
+	case o.held:
+		return "waits for promote"
 	case o.behind[m] != nil:
 		return "waits for " + o.behind[m].Label()
 	}

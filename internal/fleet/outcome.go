@@ -73,7 +73,9 @@ func (r *Run) Err() error {
 	case in(Live) || in(RolledBack) || in(Reverted):
 		class = orchestrator.ErrRolledBack // a refusal would promise that nothing was changed
 	default:
-		return verdict{orchestrator.ErrRefused, "nothing was changed: " + r.Summary()}
+		return verdict{orchestrator.ErrRefused, "nothing was changed: " + r.Summary() + r.stoppedAtPause()}
 	}
-	return verdict{class, "the fleet ended with " + r.Summary()}
+	return verdict{class, r.ending()}
 }
+
+func (r *Run) ending() string { return "the fleet ended with " + r.Summary() + r.stoppedAtPause() }

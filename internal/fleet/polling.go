@@ -51,6 +51,7 @@ func (w *worker) throttled(act action) action {
 	return func(ctx context.Context, run *orchestrator.Run) (orchestrator.Progress, error) {
 		release, last := run.Release, &w.poll
 		w.stepping.Store(true)
+		w.hold.Store(new(holdOf(release)))
 		if release.Undoing || release.Step >= release.Plan.NoReturn {
 			w.doubled.Store(false)
 		}

@@ -43,6 +43,9 @@ func (f *Fleet) Plan(ctx context.Context, request Request) (*Run, error) {
 		}
 		refuseMisfits(r.Headroom, there)
 	}
+	if request.saved != nil {
+		request.saved.holdTo(members)
+	}
 	skipHeldBack(members)
 	return &Run{Key: request.Key(), Asked: request.asked(), Policy: request.Policy, Members: members}, ctx.Err()
 }
@@ -56,7 +59,7 @@ func (f *Fleet) preflight(ctx context.Context, m *Member) {
 	switch unfinished, isUnfinished := errors.AsType[*orchestrator.UnfinishedError](err); {
 	case err == nil:
 		m.Title, m.Plan, m.Version, m.Need = proposal.Title, &proposal.Plan, proposal.Plan.Version, w.need
-		m.Blue, m.InPlace = m.Plan.Blue, m.Plan.InPlace
+		m.Blue, m.InPlace, m.proposal = m.Plan.Blue, m.Plan.InPlace, proposal
 		m.TakesOver = m.Plan.Attended > 0 && !m.InPlace // an owner's group is never tagged
 		if len(m.Plan.Steps) == 0 {
 			m.State, m.Message = UpToDate, m.Plan.Blue+" already serves "+m.Version

@@ -19,7 +19,7 @@ func (f *Fleet) reopen(ctx context.Context, run *Run, request Request) (bool, er
 		return false, nil
 	}
 	stopped := run.Ended.IsZero() && run.Abort == ""
-	if !stopped || run.Asked != request.asked() || f.since(run.Saved) > resumableFor {
+	if !stopped || run.Asked != request.asked() || f.isStale(run, request) {
 		return false, nil
 	}
 	if err := f.open(ctx, run.Members); err != nil {
@@ -49,8 +49,25 @@ func (f *Fleet) reopen(ctx context.Context, run *Run, request Request) (bool, er
 			m.State, m.Message, m.Ended = Waiting, "", time.Time{}
 		}
 	}
+	if kept := run.Policy.PauseBetween; !request.Policy.PauseBetween.covers(kept) {
+		request.Policy.PauseBetween = kept
+		f.say(orchestrator.EventNotice, "the run goes on with its own --pause-between %s: "+
+			"to change that, abort it and deploy again", kept)
+	}
 	run.Policy, run.Quotas, run.Execution = request.Policy, nil, ""
 	return true, nil
+}
+
+// isStale reports whether a stopped run is better begun afresh. That of a saved plan could not be.
+func (f *Fleet) isStale(run *Run, request Request) bool {
+	switch now := f.Clock.Now(); {
+	case request.saved != nil, run.NeedsPromote(now):
+		return false
+	case run.Paused():
+		return now.After(run.Pause.Until)
+	default:
+		return f.since(run.Saved) > resumableFor
+	}
 }
 
 // templateMoved reports whether a template's latest or default version is no longer the member's.

@@ -17,6 +17,10 @@ type Request struct {
 	// Regions go first, in this order. The others follow as the Services name them.
 	Regions []string
 	Policy  Policy
+	// All says that the command named the services with --all, as the advice that it gives will.
+	All bool
+
+	saved *Saved
 }
 
 // Service is a release, with where and when it is to run.
@@ -54,6 +58,8 @@ type Policy struct {
 	WaitWarning time.Duration `json:"wait_warning_ns"`
 	// WaitTimeout is how long a service may lack headroom while none of the run's releases holds any.
 	WaitTimeout time.Duration `json:"wait_timeout_ns"`
+	// PauseBetween, if set, has the run wait for promote, for as long as the PauseTimeout of the services to come.
+	PauseBetween Boundary `json:"pause_between,omitempty"`
 }
 
 // OnFailure is what a failed release means for those that do not depend on it.
@@ -79,6 +85,10 @@ func (r Request) check() error {
 		return orchestrator.Refuse(
 			"--rate-share is %d: give a percentage from 10 to 100, or up to 1000 if AWS has raised your limits",
 			p.RateShare)
+	case !slices.Contains([]OnFailure{Stop, Continue, RollBackWave, ""}, p.OnFailure):
+		return orchestrator.Refuse("--on-failure is %q: give stop, continue or rollback-wave", p.OnFailure)
+	case !slices.Contains(boundaries, p.PauseBetween):
+		return orchestrator.Refuse("--pause-between is %q: give waves or regions", p.PauseBetween)
 	case p.WaitWarning < time.Second || p.WaitTimeout < time.Second:
 		return orchestrator.Refuse("--wait-warning and --wait-timeout must be 1s or more")
 	}
@@ -116,6 +126,9 @@ func (r Request) asked() string {
 	for _, s := range r.linked() {
 		s.Reason = ""
 		all[s.Label()] = withChecks{s, s.Spec.Checks}
+	}
+	if r.saved != nil {
+		return digest([]string{digest(all), r.saved.ID})
 	}
 	return digest(all)
 }

@@ -16,7 +16,12 @@ const failureTimeout = 5 * time.Minute
 // collect takes in the workers that have ended.
 func (r *runner) collect() {
 	for _, m := range slices.Clone(r.running) {
-		if w := r.workers[m]; w != nil && w.result.Load() != nil {
+		w := r.workers[m]
+		if w == nil {
+			continue
+		}
+		ended := w.result.Load() != nil // first, so that its last hold is not missed
+		if r.noteHold(m, w); ended {
 			delete(r.workers, m)
 			r.touch(m)
 			r.applyResult(m, w, *w.result.Load())
@@ -37,6 +42,8 @@ func (r *runner) applyResult(m *Member, w *worker, l result) {
 		}
 	case l.release != nil && !moving(l.release):
 		r.end(m, l)
+	case l.err == nil && moving(l.release):
+		m.watcher = w.watcher // it has returned at a pause
 	case l.err == nil && m.Reverting:
 		r.set(m, Reverted, "it had been rolled back already")
 	case l.err == nil:

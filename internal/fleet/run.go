@@ -49,6 +49,14 @@ type Run struct {
 	// Abort is why the run is to stop, and AbortedBy who asked. A process without the lease may set them.
 	Abort     string              `json:"abort,omitempty"`
 	AbortedBy *orchestrator.Actor `json:"aborted_by,omitempty"`
+	// Answer may be set without the lease too. TakesAnswers is dropped by a build that would not obey one.
+	Answer       *Answer `json:"answer,omitempty"`
+	TakesAnswers bool    `json:"takes_answers,omitempty"`
+	Pause        *Pause  `json:"pause,omitempty"`
+	// Stalled says that every release under way is paused, and that no other can begin.
+	Stalled bool `json:"stalled,omitempty"`
+	// All is the Request's.
+	All bool `json:"all,omitempty"`
 	// Warned is when the team was last told of long waits.
 	Warned time.Time `json:"warned,omitzero"`
 	// Quotas carries a detached run's count of the headroom from one turn to the next.
@@ -94,6 +102,10 @@ type Member struct {
 	ReleaseID string `json:"release_id,omitempty"`
 	// Approval is the promotion of the run that has let it begin.
 	Approval *orchestrator.Decision `json:"approval,omitempty"`
+	// Hold is set while its release is paused.
+	Hold Hold `json:"hold,omitzero"`
+	// Planned is set in the run of a saved plan.
+	Planned *Planned `json:"planned,omitempty"`
 	// Reverting says that it went live, and is to go back with its wave.
 	Reverting bool          `json:"reverting,omitempty"`
 	Need      headroom.Need `json:"need,omitzero"`
@@ -110,8 +122,15 @@ type Member struct {
 	Doubled bool `json:"doubled,omitempty"`
 
 	// Title and Plan are preflight's, in the process that ran it.
-	Title string             `json:"-"`
-	Plan  *orchestrator.Plan `json:"-"`
+	Title    string             `json:"-"`
+	Plan     *orchestrator.Plan `json:"-"`
+	proposal *orchestrator.Proposal
+
+	// underWay is the number of its release, once promote has looked.
+	underWay int
+	// promoted is the last Hold that this process has answered, and watcher who has the release since it was left at one.
+	promoted Hold
+	watcher  orchestrator.Watcher
 }
 
 // State says where a Member stands.
@@ -166,7 +185,7 @@ func (s Service) Name() string { return s.Spec.Service }
 
 // formatNeeded never falls, since a run may be saved without its Members.
 func (r *Run) formatNeeded() int {
-	if slices.ContainsFunc(r.Members, (*Member).usesLatestFormat) {
+	if r.Policy.PauseBetween != "" || slices.ContainsFunc(r.Members, (*Member).usesLatestFormat) {
 		return LatestFormat
 	}
 	return max(r.Format, Format)
@@ -176,7 +195,7 @@ func (m *Member) usesLatestFormat() bool {
 	release := orchestrator.Release{Spec: m.Spec, Plan: orchestrator.Plan{InPlace: m.InPlace}}
 	// One that was refused, or had an unfinished release, has no plan to say whether it is in place.
 	asked := m.Spec.InPlace != nil || m.Spec.Surge != nil
-	return asked || m.Spread || release.FormatNeeded() > orchestrator.Format
+	return asked || m.Spread || m.Planned != nil || release.FormatNeeded() > orchestrator.Format
 }
 
 // superseded reports whether what the member left in the group no longer serves, or is being replaced.

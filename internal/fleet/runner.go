@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/cutover/cutover/internal/aws/headroom"
@@ -46,6 +47,8 @@ type runner struct {
 	rollBackReason string
 	// rateLimited says that a member is kept waiting only by the rate limits.
 	rateLimited bool
+	// leaving lets the workers return at their pauses.
+	leaving atomic.Bool
 }
 
 func (f *Fleet) newRunner(run *Run, store Store, owner string) *runner {
@@ -73,15 +76,22 @@ func (r *runner) advance(ctx context.Context) (done bool, err error) {
 	}
 	r.collect()
 	if r.rateLimited || r.since(r.reviewed) >= reviewEvery {
-		r.measureRegions(ctx)
+		if !r.run.Paused() {
+			r.measureRegions(ctx)
+		}
 		r.admit(ctx)
 	}
+	r.passAnswerOn(ctx)
+	r.noteStall()
 	r.unmarkUnused(ctx)
 	hasWorkLeft := func(m *Member) bool { return !m.State.Over() || m.Marked != "" }
 	if len(r.running) == 0 && !r.reviewed.IsZero() && !slices.ContainsFunc(r.run.Members, hasWorkLeft) {
 		r.run.Ended = r.Clock.Now()
 	}
 	if err := r.save(ctx, !r.run.Ended.IsZero()); err != nil {
+		return false, err
+	}
+	if err := r.keepPause(ctx); err != nil {
 		return false, err
 	}
 	r.launch(ctx)
@@ -110,6 +120,7 @@ func (r *runner) listen(ctx context.Context) error {
 	case stored.Abort != "" && r.run.Abort == "":
 		r.abort(stored.Abort, stored.AbortedBy)
 	}
+	r.hearAnswer(stored)
 	r.run.Revision, r.listened = stored.Revision, r.Clock.Now()
 	return nil
 }
@@ -168,12 +179,12 @@ func (r *runner) launch(ctx context.Context) {
 	}
 	for _, m := range r.running {
 		w, working := r.workers[m]
-		if !working && r.Clock.Now().Before(m.Due) {
+		if !working && (r.leaving.Load() || r.Clock.Now().Before(m.Due)) {
 			continue
 		}
 		if !working {
 			w = r.newWorker(m, r.run.Execution)
-			w.actor, r.workers[m] = r.run.actorFor(m), w
+			w.actor, w.mayReturn, r.workers[m] = r.run.actorFor(m), r.leaving.Load, w
 		}
 		if r.rollBackReason != "" && !m.Reverting {
 			w.abortedBy.Store(r.run.AbortedBy)
@@ -204,10 +215,12 @@ func (r *runner) set(m *Member, state State, message string) {
 	}
 	if m.State != state {
 		r.reviewed, m.Due, m.FailingSince, m.Doubled = time.Time{}, time.Time{}, time.Time{}, false
+		m.Hold = Hold{}
 		r.running = slices.DeleteFunc(r.running, func(other *Member) bool { return other == m })
 		switch {
 		case state == Running:
 			r.running, m.Began, m.Ended = append(r.running, m), r.Clock.Now(), time.Time{}
+			m.Approval = r.run.approvalOf(m)
 		case state.Over():
 			m.Ended = r.Clock.Now()
 		}

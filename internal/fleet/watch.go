@@ -62,21 +62,29 @@ func (f *Fleet) latest(ctx context.Context, request Request) (run *Run, store St
 	return run, home.runs, err
 }
 
-var errNoRun = orchestrator.Refuse(
+// ErrNoRun is a refusal. Promote and Resume also have it in their chain when the latest run has ended.
+var ErrNoRun = orchestrator.Refuse(
 	"just these services have had no run together: name the same ones as its deploy did, and check the region and --table",
 )
 
 // Follow shows the latest run until it ends, and returns what its Deploy would.
 func (f *Fleet) Follow(ctx context.Context, request Request) (*Run, error) {
+	return f.follow(ctx, request, "", func(*Run) bool { return false })
+}
+
+var errReplaced = verdict{orchestrator.ErrBusy, "another run of these services has replaced this one"}
+
+// follow keeps to the run with that id, if one is given. It also returns once enough says so of a run that is held.
+func (f *Fleet) follow(ctx context.Context, request Request, id string, enough func(*Run) bool) (*Run, error) {
 	for shown := (*Run)(nil); ; {
 		run, _, err := f.latest(ctx, request)
 		switch {
 		case err != nil:
 			return shown, err
 		case run == nil && shown == nil:
-			return nil, errNoRun
-		case run == nil, shown != nil && run.ID != shown.ID:
-			return nil, verdict{orchestrator.ErrBusy, "another run of these services has replaced this one"}
+			return nil, ErrNoRun
+		case run == nil, id != "" && run.ID != id:
+			return nil, errReplaced
 		case shown == nil && f.OnPlan != nil:
 			f.OnPlan(run)
 		}
@@ -88,11 +96,13 @@ func (f *Fleet) Follow(ctx context.Context, request Request) (*Run, error) {
 				f.emit(m.Event(f.Clock.Now()))
 			}
 		}
-		switch shown = run; {
+		switch shown, id = run, run.ID; {
 		case !run.Ended.IsZero():
 			return run, run.Err()
 		case run.Deserted(f.Clock.Now()):
 			return run, errStopped
+		case enough(run):
+			return run, nil
 		}
 		if err := f.Clock.Sleep(ctx, listenEvery); err != nil {
 			return run, err
@@ -110,7 +120,7 @@ func (f *Fleet) Abort(ctx context.Context, request Request) (*Run, error) {
 	case err != nil:
 		return nil, err
 	case run == nil:
-		return nil, errNoRun
+		return nil, ErrNoRun
 	case !run.Ended.IsZero():
 		return nil, orchestrator.Refuse(
 			"nothing to abort: the run has ended, with %s. To take a service back, use `cutover rollback SERVICE`",
@@ -136,12 +146,8 @@ func (f *Fleet) Abort(ctx context.Context, request Request) (*Run, error) {
 		run, err = f.Follow(ctx, request)
 	}
 	if errors.Is(err, errStopped) {
-		run.Quotas, run.Execution = nil, ""
-		r := f.newRunner(run, store, token())
-		if err = f.open(ctx, run.Members); err == nil {
-			err = r.begin(ctx)
-		}
-		if err == nil {
+		var r *runner
+		if r, err = f.takeOver(ctx, store, run); err == nil {
 			err = r.drive(ctx)
 		}
 	}

@@ -24,15 +24,19 @@ type worker struct {
 	// execution is set in the Lambda.
 	execution   string
 	inPreflight bool
-	actor       orchestrator.Actor
+	// mayReturn says whether it is to leave its release at a pause.
+	mayReturn func() bool
+	actor     orchestrator.Actor
 
 	// rollBackReason is why its release is to be rolled back, if it is.
 	rollBackReason    atomic.Pointer[string]
 	abortedBy         atomic.Pointer[orchestrator.Actor]
 	stepping, doubled atomic.Bool
+	hold              atomic.Pointer[Hold]
 	result            atomic.Pointer[result]
 	wait              func()
 
+	watcher orchestrator.Watcher
 	planned bool
 	need    headroom.Need
 	poll    poll
@@ -68,13 +72,16 @@ func (w *worker) engine(config orchestrator.Config) *orchestrator.Engine {
 	config.Playbook, config.AbortReason = newPlaybook(w), w.abortReason
 	config.Checks, config.RunCheck = w.member.Spec.Checks, w.fleet.RunCheck
 	config.Metrics = metric.OnlyGiven(w.member.Spec.Metrics)
+	config.ReturnAtPause, config.MayReturn = w.fleet.returns, w.mayReturn
 	config.Actor, config.Identify = w.actor, nobody
 	config.Approval, config.AbortedBy = w.member.Approval, w.abortedBy.Load
 	config.Claims = func(ctx context.Context) (orchestrator.Claims, error) {
 		return site.reads.Claims(ctx, site.account.Store)
 	}
 	config.OnEvent = func(event orchestrator.Event) {
-		if !w.inPreflight || event.Type != orchestrator.EventPlan {
+		if event.Type == orchestrator.EventReturned {
+			w.watcher = event.Watcher // the run says it for all
+		} else if !w.inPreflight || event.Type != orchestrator.EventPlan {
 			w.emit(event)
 		}
 	}
@@ -101,7 +108,11 @@ func (w *worker) work(ctx context.Context) (*orchestrator.Release, error) {
 		return nil, retry.Unclassified(err) // no refusal, since an earlier worker may have begun the release
 	}
 	release := record.Release
-	ours := w.began(release)
+	ours := m.began(release)
+	// An approval must wait until the Lambda, which runs no check, has given way.
+	if w.hold.Store(&Hold{}); ours && (w.execution != "" || !record.Lease.Stack) {
+		w.hold.Store(new(holdOf(release)))
+	}
 	if ours && record.AskToAbort(w.abortReason()) {
 		record.Request.Actor = w.abortedBy.Load()
 		_ = w.site.account.Store.Save(ctx,
@@ -127,6 +138,8 @@ func (w *worker) work(ctx context.Context) (*orchestrator.Release, error) {
 		}
 	case m.Reverting:
 		return w.commands().Rollback(ctx, m.Name())
+	case m.Planned != nil:
+		return w.commands().Apply(ctx, m.savedProposal())
 	default:
 		return w.commands().Deploy(ctx, m.Spec)
 	}
@@ -148,8 +161,7 @@ func (w *worker) overtaken(record *orchestrator.Record) bool {
 func (w *worker) abortReason() string { return *cmp.Or(w.rollBackReason.Load(), new("")) }
 
 // began reports whether the release is the one that the member was admitted for.
-func (w *worker) began(release *orchestrator.Release) bool {
-	m := &w.member
+func (m *Member) began(release *orchestrator.Release) bool {
 	switch {
 	case release == nil || release.Started.Before(m.Began):
 		return false

@@ -12,11 +12,15 @@ func (l *Link) ReadsMetrics(ctx context.Context) error {
 	if err != nil || beat.Value.Metrics {
 		return err
 	}
+	return l.tooOldFor("a release with --metric")
+}
+
+func (l *Link) tooOldFor(feature string) error {
 	return orchestrator.Refuse(
-		"the Lambda of table %s in %s is too old for a release with --metric. Nothing was changed.\n"+
+		"the Lambda of table %s in %s is too old for %s. Nothing was changed.\n"+
 			"To update it, run this in a clone of cutover, and wait a minute for the next sweep:\n"+
 			"  sam build && %s",
-		l.table, l.region, DeployCommand(l.region))
+		l.table, l.region, feature, DeployCommand(l.region))
 }
 
 var _ orchestrator.MetricStack = (*Link)(nil)

@@ -1,0 +1,100 @@
+package fleet
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/cutover/cutover/orchestrator"
+)
+
+// Which is the pause that a promote is meant for. Its zero value is whichever waits now.
+type Which struct {
+	// Pause is a PauseID.
+	Pause string
+	// Release is for a run of one service. It is the number of the release that is
+	// paused, or that the run's own pause follows. Region and Share narrow it.
+	Release int
+	Region  string
+	Share   *int
+}
+
+func (w Which) named() bool { return w.Pause != "" || w.Release != 0 }
+
+func (w Which) String() string {
+	if w.Pause != "" {
+		return "the pause " + w.Pause
+	}
+	text := Label(fmt.Sprint("release ", w.Release), w.Region)
+	if w.Release == 0 {
+		text = Label("a release", w.Region)
+	}
+	if w.Share != nil {
+		text += fmt.Sprintf(" at %d%%", *w.Share)
+	}
+	return text
+}
+
+func (w Which) check(run *Run) error {
+	if w.Release != 0 && len(run.names()) > 1 {
+		return orchestrator.Refuse(
+			"--release is for one service, since each numbers its own: give the --pause that `%s` shows",
+			run.command("status"))
+	}
+	return nil
+}
+
+func (w Which) isRelease(number int, region string) bool {
+	return (w.Release == 0 || w.Release == number) && (w.Region == "" || w.Region == region)
+}
+
+// waits reports whether the run waits for just this.
+func (w Which) waits(run *Run) bool {
+	if id := run.PauseID(); id == "" || w.Pause != "" && w.Pause != id {
+		return false
+	}
+	if run.Paused() {
+		// Without a number, a region may as well be the one that is to come.
+		isNext := w.Release == 0 && w.Region == run.firstHeld().Place.Region
+		return w.Share == nil && (isNext || w.isRelease(run.Pause.Release, run.Pause.Region))
+	}
+	return !slices.ContainsFunc(run.pausedMembers(), func(m *Member) bool {
+		return !w.isRelease(m.Hold.Release, m.Place.Region) || w.Share != nil && *w.Share != m.Hold.Share
+	})
+}
+
+// isPast reports whether this is a pause that the run has left behind.
+func (w Which) isPast(run *Run) bool {
+	if w.Pause != "" {
+		return slices.Contains(run.Answer.pauses(), w.Pause) || run.Pause != nil && run.Pause.ID == w.Pause
+	}
+	if w.Release == 0 {
+		return false
+	}
+	if pause := run.Pause; pause != nil && w.isRelease(pause.Release, pause.Region) {
+		return true
+	}
+	return slices.ContainsFunc(run.Members, func(m *Member) bool {
+		if m.State != Running {
+			return w.isRelease(m.Release, m.Place.Region)
+		}
+		beforeIt := run.isPaused(m) && w.Share != nil && *w.Share > m.Hold.Share
+		return w.isRelease(m.underWay, m.Place.Region) && !beforeIt
+	})
+}
+
+// refusePromote says what the run does, since it does not wait for that.
+func (r *Run) refusePromote(which Which, now time.Time) error {
+	switch {
+	case r.PauseID() != "":
+		paused := r.PauseEvent()
+		return orchestrator.Refuse("the run does not wait for %s, so nothing was approved. As it stands, %s\n"+
+			"To approve that: %s", which, paused.Message, paused.Advice[0].Command)
+	case r.Deserted(now):
+		return orchestrator.Refuse("nothing to promote: the run is not paused, and no process is running it (%s). "+
+			"To go on, run its deploy again", r.Summary())
+	default:
+		return orchestrator.Refuse("nothing to promote: the run is not paused (%s). See `%s`",
+			r.Summary(), r.command("status"))
+	}
+}
