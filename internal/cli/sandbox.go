@@ -67,7 +67,7 @@ func (c *sandboxCommand) run(s *session) error {
 	server := &http.Server{Handler: account, ReadHeaderTimeout: 10 * time.Second}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
-	c.greet(s, "http://"+listener.Addr().String(), account.Region(), opening)
+	c.greet(s, "http://"+listener.Addr().String(), account, opening)
 	for last, failures, seconds := "", 0, time.Tick(time.Second); ; {
 		select {
 		case err := <-failed:

@@ -6,6 +6,8 @@ import (
 
 	"github.com/cutover/cutover/internal/cli/display"
 	"github.com/cutover/cutover/internal/scenario"
+	"github.com/cutover/cutover/internal/scenario/sandbox"
+	"github.com/cutover/cutover/internal/text/shell"
 )
 
 type sandboxEvent struct {
@@ -51,7 +53,8 @@ const sandboxScraping = `#
 // asComment keeps the later lines of a text from being run by whoever sources the output.
 func asComment(text string) string { return strings.ReplaceAll(text, "\n", "\n#   ") }
 
-func (c *sandboxCommand) greet(s *session, endpoint, region string, opening scenario.Opening) {
+func (c *sandboxCommand) greet(s *session, endpoint string, account *sandbox.Account, opening scenario.Opening) {
+	region, contents := account.Region(), account.Contents()
 	event := sandboxEvent{Type: "sandbox", Endpoint: endpoint, Environment: map[string]string{}}
 	var exports []string
 	for _, variable := range [][2]string{
@@ -68,14 +71,16 @@ func (c *sandboxCommand) greet(s *session, endpoint, region string, opening scen
 	if c.Prometheus {
 		scraping = fmt.Sprintf(sandboxScraping, endpoint)
 	}
-	trials := asComment(strings.Join(c.trials(endpoint, opening), "\n"))
-	s.narrate(sandboxGreeting, c.about(opening), strings.Join(exports, "\n"), trials, scraping)
+	trials := asComment(strings.Join(c.trials(endpoint, contents), "\n"))
+	s.narrate(sandboxGreeting, c.about(opening, contents), strings.Join(exports, "\n"), trials, scraping)
 }
 
-func (c *sandboxCommand) about(opening scenario.Opening) string {
+func (c *sandboxCommand) about(opening scenario.Opening, contents sandbox.Contents) string {
 	about := usualSandbox
 	if loaded := opening.SetUp; loaded != nil {
 		about = asComment(fmt.Sprintf("The simulated AWS account of the scenario %s is running.", loaded.Name))
+		about += listed("Groups", contents.Groups) + listed("AMIs", contents.Images) +
+			listed("Alarms", contents.Alarms) + listed("Parameters", contents.Parameters)
 		if len(opening.LeftOut) > 0 {
 			about += "\n# These lines are left out, since only `cutover demo` can play them:" +
 				asComment("\n"+strings.Join(opening.LeftOut, "\n"))
@@ -87,16 +92,27 @@ func (c *sandboxCommand) about(opening scenario.Opening) string {
 	return about
 }
 
+func listed(kind string, names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	return asComment("\n" + kind + ": " + strings.Join(names, ", "))
+}
+
 // trials are commands that work in this account.
-func (c *sandboxCommand) trials(endpoint string, opening scenario.Opening) []string {
+func (c *sandboxCommand) trials(endpoint string, contents sandbox.Contents) []string {
 	trials := []string{"cutover status"}
 	addIf := func(applies bool, commands ...string) {
 		if applies {
 			trials = append(trials, commands...)
 		}
 	}
-	isUsual := opening.SetUp == nil
-	addIf(opening.Command != "", opening.Command)
+	isUsual := c.Scenario == nil
+	addIf(!isUsual, "cutover init")
+	if !isUsual && len(contents.Alarms) > 0 {
+		trials = append(trials, "aws cloudwatch set-alarm-state --state-value ALARM --state-reason test --alarm-name "+
+			shell.Quote(contents.Alarms[0]))
+	}
 	addIf(isUsual, usualTrials...)
 	addIf(isUsual && len(c.Regions) > 1,
 		fmt.Sprintf("echo 'services: {web: {region: [%s]}}' > regions.yaml", strings.Join(c.Regions, ", ")),

@@ -54,8 +54,6 @@ type Opening struct {
 	// HasStack says that the Lambda is installed, and InPlaceGroups what it may release in place.
 	HasStack      bool
 	InPlaceGroups []string
-	// Command is empty if the scenario has none.
-	Command string
 }
 
 // Opening returns the account that the scenario's first command meets.
@@ -64,7 +62,6 @@ func (s *Scenario) Opening() Opening {
 	for _, l := range s.lines {
 		switch v := l.verb.(type) {
 		case commandLine:
-			opening.Command = l.text
 			return opening
 		case *installStack:
 			opening.HasStack, opening.InPlaceGroups = true, v.InPlaceGroups

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -58,8 +59,17 @@ func (w *World) recordActivity(g *Group, description, cause, status, message str
 
 func (w *World) onOwnClock(t time.Time) time.Time { return t.Add(w.Timing.ClockAhead) }
 
-func describeActivities(w *World, g *Group, in *node) ([]*node, *fault) {
-	activities := g.activities
+// describeActivities covers every group if none is named.
+func describeActivities(w *World, in *node) ([]*node, *fault) {
+	var activities []*node
+	for _, name := range w.groupsAskedFor(in) {
+		g := w.Group(name)
+		if g == nil {
+			return nil, noGroup(name)
+		}
+		activities = append(activities, only(g.activities, "ActivityId", in.strs("ActivityIds"))...)
+	}
+	slices.SortStableFunc(activities, func(a, b *node) int { return cmp.Compare(b.str("StartTime"), a.str("StartTime")) })
 	for _, filter := range in.get("Filters").items() {
 		if filter.str("Name") != "StartTimeLowerBound" {
 			return nil, invalid("The simulator does not have the filter %q.", filter.str("Name"))

@@ -12,8 +12,10 @@ var balancerActions = map[string]queryAction{
 			return nil, invalid("Target group names and target group ARNs cannot be specified at the same time")
 		}
 		var found []*node
+		balancer := in.str("LoadBalancerArn")
 		for _, tg := range w.TargetGroups {
-			if tg.Kind != classic &&
+			isBehind := balancer == "" || w.named(tg) && tg.balancerARN() == balancer
+			if tg.Kind != classic && isBehind &&
 				(len(names)+len(arns) == 0 || slices.Contains(names, tg.Name) || slices.Contains(arns, tg.ARN)) {
 				found = append(found, w.describeTargetGroup(tg))
 			}
@@ -32,12 +34,7 @@ var balancerActions = map[string]queryAction{
 		return []*node{branch("TargetGroups", found...)}, nil
 	},
 
-	"DescribeLoadBalancers": func(w *World, in *node) ([]*node, *fault) {
-		if b := w.builtBalancer(cmp.Or(in.str("Names", "1"), in.str("LoadBalancerArns", "1"))); b != nil {
-			return []*node{w.describeBuiltBalancer(b)}, nil
-		}
-		return onBalancer((*World).describeBalancerOf)(w, in)
-	},
+	"DescribeLoadBalancers": describeBalancers,
 
 	"DescribeLoadBalancerAttributes": onBalancer(func(_ *World, tg *TargetGroup) *node {
 		return branch("Attributes", member(leaf("Key", "load_balancing.cross_zone.enabled"), leaf("Value", !tg.Zonal)))
@@ -71,10 +68,25 @@ var balancerActions = map[string]queryAction{
 		})(w, in)
 	},
 
-	"DescribeTargetHealth": onTargetGroup(func(w *World, tg *TargetGroup) *node {
-		w.tell(Happening{Kind: HealthRead, TargetGroup: tg})
-		return w.recall(healthKey+tg.ARN, func() *node { return describeTargets(tg) })
-	}),
+	"DescribeTargetHealth": func(w *World, in *node) ([]*node, *fault) {
+		return onTargetGroup(func(w *World, tg *TargetGroup) *node {
+			w.tell(Happening{Kind: HealthRead, TargetGroup: tg})
+			return narrowHealth(w.recall(healthKey+tg.ARN, func() *node { return describeTargets(tg) }), in)
+		})(w, in)
+	},
+}
+
+// narrowHealth answers for the targets that a call names, even those that are not registered.
+func narrowHealth(all, in *node) *node {
+	if in.get("Targets") == nil {
+		return all
+	}
+	return list(all.name, in.get("Targets").items(), func(asked *node) *node {
+		id := asked.str("Id")
+		unused := member(branch("Target", leaf("Id", id)),
+			branch("TargetHealth", leaf("State", "unused"), leaf("Reason", "Target.NotRegistered")))
+		return cmp.Or(find(all.children, func(t *node) bool { return t.str("Target", "Id") == id }), unused)
+	})
 }
 
 func (tg *TargetGroup) balancerARN() string {
@@ -97,15 +109,6 @@ func (w *World) describeTargetGroup(tg *TargetGroup) *node {
 		branch("LoadBalancerArns", when(w.named(tg), textMember(tg.balancerARN()))))
 }
 
-func (w *World) describeBalancerOf(tg *TargetGroup) *node {
-	return branch("LoadBalancers", member(
-		leaf("VpcId", vpc),
-		branch("SecurityGroups", textMember(balancerSecurityGroup)),
-		list("AvailabilityZones", w.subnetsOfBalancer(tg), func(s *Subnet) *node {
-			return member(leaf("ZoneName", s.Zone), leaf("SubnetId", s.ID))
-		})))
-}
-
 func (w *World) subnetsOfBalancer(tg *TargetGroup) []*Subnet {
 	return slices.DeleteFunc(slices.Clone(w.Subnets), func(s *Subnet) bool {
 		return !slices.Contains(w.zonesOf(tg), s.Zone)
@@ -114,7 +117,7 @@ func (w *World) subnetsOfBalancer(tg *TargetGroup) []*Subnet {
 
 func onBalancer(describe func(*World, *TargetGroup) *node) queryAction {
 	return func(w *World, in *node) ([]*node, *fault) {
-		arn := cmp.Or(in.str("LoadBalancerArn"), in.str("LoadBalancerArns", "1"))
+		arn := in.str("LoadBalancerArn")
 		if tg := find(w.TargetGroups, func(tg *TargetGroup) bool { return tg.balancerARN() == arn }); tg != nil {
 			return []*node{describe(w, tg)}, nil
 		}

@@ -46,7 +46,7 @@ func (w *World) describeBuiltBalancer(b *builtBalancer) *node {
 	}
 	return branch("LoadBalancers", member(
 		leaf("LoadBalancerArn", b.arn("loadbalancer")), leaf("LoadBalancerName", b.name),
-		leaf("DNSName", b.dnsName()), leaf("VpcId", b.vpc), branch("State", leaf("Code", state)),
+		leaf("Type", b.kind), leaf("DNSName", b.dnsName()), leaf("VpcId", b.vpc), branch("State", leaf("Code", state)),
 		list("SecurityGroups", b.securityGroups, textMember),
 		list("AvailabilityZones", b.subnets, func(id string) *node {
 			return member(leaf("ZoneName", w.Subnet(id).Zone), leaf("SubnetId", id))

@@ -1,19 +1,12 @@
 package sim
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+)
 
 var classicActions = map[string]queryAction{
-	"DescribeLoadBalancers": onClassic(func(w *World, tg *TargetGroup, _ *node) *node {
-		return branch("LoadBalancerDescriptions", member(
-			leaf("LoadBalancerName", tg.Name),
-			leaf("VPCId", vpc),
-			list("AvailabilityZones", w.zonesOf(tg), textMember),
-			branch("SecurityGroups", textMember(balancerSecurityGroup)),
-			list("Subnets", w.subnetsOfBalancer(tg), func(s *Subnet) *node { return textMember(s.ID) }),
-			branch("HealthCheck", leaf("Target", "HTTP:80/ping"), leaf("Interval", int(tg.Interval.Seconds())),
-				leaf("HealthyThreshold", tg.HealthyThreshold), leaf("UnhealthyThreshold", tg.UnhealthyThreshold)),
-		))
-	}),
+	"DescribeLoadBalancers": describeClassics,
 
 	"DescribeLoadBalancerAttributes": onClassic(func(_ *World, tg *TargetGroup, _ *node) *node {
 		return branch(
@@ -57,12 +50,45 @@ var classicActions = map[string]queryAction{
 	}),
 }
 
+func describeClassics(w *World, in *node) ([]*node, *fault) {
+	var all []string
+	for _, tg := range w.TargetGroups {
+		if tg.Kind == classic {
+			all = append(all, tg.Name)
+		}
+	}
+	found := branch("LoadBalancerDescriptions")
+	for _, name := range orAll(in.strs("LoadBalancerNames"), all...) {
+		if !slices.Contains(all, name) {
+			return nil, noClassic(name)
+		}
+		found.children = append(found.children, w.describeClassic(w.TargetGroup(name)))
+	}
+	return []*node{found}, nil
+}
+
+func (w *World) describeClassic(tg *TargetGroup) *node {
+	return member(
+		leaf("LoadBalancerName", tg.Name),
+		leaf("VPCId", vpc),
+		list("AvailabilityZones", w.zonesOf(tg), textMember),
+		branch("SecurityGroups", textMember(balancerSecurityGroup)),
+		list("Subnets", w.subnetsOfBalancer(tg), func(s *Subnet) *node { return textMember(s.ID) }),
+		branch("HealthCheck", leaf("Target", "HTTP:80/ping"), leaf("Interval", int(tg.Interval.Seconds())),
+			leaf("HealthyThreshold", tg.HealthyThreshold), leaf("UnhealthyThreshold", tg.UnhealthyThreshold)),
+	)
+}
+
+func noClassic(name string) *fault {
+	return refuse("LoadBalancerNotFound", "There is no ACTIVE Load Balancer named '%s'", name)
+}
+
 func onClassic(act func(*World, *TargetGroup, *node) *node) queryAction {
 	return func(w *World, in *node) ([]*node, *fault) {
-		name := cmp.Or(in.str("LoadBalancerName"), in.str("LoadBalancerNames", "1"))
+		name := in.str("LoadBalancerName")
 		if tg := w.TargetGroup(name); tg != nil && tg.Kind == classic {
 			return []*node{act(w, tg, in)}, nil
 		}
-		return nil, refuse("LoadBalancerNotFound", "There is no ACTIVE Load Balancer named '%s'", name)
+		return nil, noClassic(name)
 	}
 }

@@ -98,13 +98,11 @@ func (w *World) EndDetached(instance *Instance) {
 	})
 }
 
-func describeMember(instance *Instance) *node {
+func (w *World) describeMember(instance *Instance) *node {
 	if !instance.InGroup() {
 		return nil
 	}
-	return member(leaf("InstanceId", instance.ID), leaf("AutoScalingGroupName", instance.Group.Name),
-		leaf("AvailabilityZone", instance.Zone()), leaf("LifecycleState", instance.Lifecycle),
-		leaf("ProtectedFromScaleIn", instance.Protected))
+	return member(append(w.describeInstance(instance).children, leaf("AutoScalingGroupName", instance.Group.Name))...)
 }
 
 func describeMembers(w *World, in *node) ([]*node, *fault) {
@@ -114,7 +112,7 @@ func describeMembers(w *World, in *node) ([]*node, *fault) {
 		if len(ids) > 0 && !slices.Contains(ids, instance.ID) {
 			continue
 		}
-		if shown := w.recall(memberKey+instance.ID, func() *node { return describeMember(instance) }); shown != nil {
+		if shown := w.recall(memberKey+instance.ID, func() *node { return w.describeMember(instance) }); shown != nil {
 			found = append(found, shown)
 		}
 	}
@@ -129,7 +127,7 @@ const (
 // beforeInstanceWrite keeps what stale reads of an instance will show.
 func (w *World) beforeInstanceWrite(instance *Instance) {
 	if w.Timing.Stale > 0 {
-		w.remember(memberKey+instance.ID, describeMember(instance))
-		w.remember(instanceKey+instance.ID, w.describeReservation(instance))
+		w.remember(memberKey+instance.ID, w.describeMember(instance))
+		w.remember(instanceKey+instance.ID, w.describeEC2Instance(instance))
 	}
 }

@@ -156,9 +156,17 @@ func (r dynamoReply) encode() []byte {
 
 var tableName = regexp.MustCompile(`^[a-zA-Z0-9_.-]{3,255}$`)
 
+var dynamoActions = append(
+	[]string{"GetItem", "PutItem", "Query", "Scan", "CreateTable", "UpdateContinuousBackups"}, tableActions...)
+
 func (w *World) dynamoAction(action string, in *dynamoRequest, size int) (dynamoReply, *fault) {
 	t := w.tables[in.TableName]
 	switch {
+	case action == "ListTables":
+		encoded, _ := json.Marshal(map[string][]string{"TableNames": append([]string{}, sortedKeys(w.tables)...)})
+		return dynamoReply{encoded: encoded}, nil
+	case !slices.Contains(dynamoActions, action):
+		return dynamoReply{}, unknownCall("UnknownOperationException", action)
 	case !tableName.MatchString(in.TableName):
 		return dynamoReply{}, refuse("ValidationException",
 			"TableName must be 3 to 255 letters, digits, underscores, hyphens or dots")
@@ -181,10 +189,8 @@ func (w *World) dynamoAction(action string, in *dynamoRequest, size int) (dynamo
 		return t.get(key, in), failed
 	case "PutItem":
 		return dynamoReply{}, t.put(in, size)
-	case "Query", "Scan":
-		return t.list(in, w.Timing.PageSize), nil
 	default:
-		return dynamoReply{}, unknownCall("UnknownOperationException", action)
+		return t.list(in, w.Timing.PageSize), nil
 	}
 }
 

@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -10,10 +9,11 @@ import (
 // This file has the calls for the parts of a group that its creation does not cover.
 
 var fittingActions = map[string]queryAction{
-	"DescribeLifecycleHooks":             describeList("LifecycleHooks", false),
-	"DescribePolicies":                   describeList("ScalingPolicies", true),
-	"DescribeScheduledActions":           describeList("ScheduledUpdateGroupActions", true),
-	"DescribeNotificationConfigurations": describeList("NotificationConfigurations", true),
+	"DescribeLifecycleHooks":             describeHooks,
+	"DescribePolicies":                   describeList("ScalingPolicies", "PolicyName"),
+	"DescribeScheduledActions":           describeList("ScheduledUpdateGroupActions", "ScheduledActionName"),
+	"DescribeNotificationConfigurations": describeList("NotificationConfigurations", "AutoScalingGroupName"),
+	"DescribeTags":                       describeGroupTags,
 	"DescribeWarmPool":                   reads(describeWarmPool),
 
 	"PutLifecycleHook":              writes(putHook),
@@ -34,19 +34,42 @@ const (
 	terminatingTransition = "autoscaling:EC2_INSTANCE_TERMINATING"
 )
 
-func describeList(name string, paged bool) queryAction {
+func (w *World) fittingsOf(group, name string) ([]*node, *fault) {
+	fittings := w.recall(fittingsKey+group, func() *node { return w.describeFittings(w.Group(group)) })
+	if fittings == nil {
+		return nil, noGroup(group)
+	}
+	return fittings.get(name).children, nil
+}
+
+func describeHooks(w *World, in *node) ([]*node, *fault) {
+	hooks, failed := w.fittingsOf(in.str("AutoScalingGroupName"), "LifecycleHooks")
+	return []*node{branch("LifecycleHooks", only(hooks, "LifecycleHookName", in.strs("LifecycleHookNames"))...)}, failed
+}
+
+// describeList covers every group if none is named. A call can narrow it by a list of the nameField.
+func describeList(name, nameField string) queryAction {
 	return func(w *World, in *node) ([]*node, *fault) {
-		group := cmp.Or(in.str("AutoScalingGroupName"), in.str("AutoScalingGroupNames", "1"))
-		fittings := w.recall(fittingsKey+group, func() *node { return w.describeFittings(w.Group(group)) })
-		switch {
-		case fittings == nil:
-			return nil, noGroup(group)
-		case paged:
-			return w.paged(name, fittings.get(name).children, in, 50, 100)
-		default:
-			return []*node{fittings.get(name)}, nil
+		var found []*node
+		for _, group := range w.groupsAskedFor(in) {
+			fittings, failed := w.fittingsOf(group, name)
+			if failed != nil {
+				return nil, failed
+			}
+			found = append(found, only(fittings, nameField, in.strs(nameField+"s"))...)
+		}
+		return w.paged(name, found, in, 50, 100)
+	}
+}
+
+func (w *World) groupsAskedFor(in *node) []string {
+	names := append(in.textsAt("AutoScalingGroupName"), in.strs("AutoScalingGroupNames")...)
+	if len(names) == 0 {
+		for _, g := range w.Groups {
+			names = append(names, g.Name)
 		}
 	}
+	return names
 }
 
 func (w *World) describeFittings(g *Group) *node {
@@ -61,8 +84,15 @@ func (w *World) describeFittings(g *Group) *node {
 		}
 	}
 	return branch("", notifications, list("LifecycleHooks", g.Hooks, describeHook),
-		list("ScalingPolicies", g.policies, w.describePolicy),
-		list("ScheduledUpdateGroupActions", g.Schedule, describeScheduledAction))
+		g.owning(list("ScalingPolicies", g.policies, w.describePolicy)),
+		g.owning(list("ScheduledUpdateGroupActions", g.Schedule, describeScheduledAction)))
+}
+
+// owning names the group in each description of a list.
+func (g *Group) owning(described *node) *node {
+	return list(described.name, described.children, func(item *node) *node {
+		return member(append(item.without("AutoScalingGroupName"), leaf("AutoScalingGroupName", g.Name))...)
+	})
 }
 
 func describeHook(h Hook) *node {

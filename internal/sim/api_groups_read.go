@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -21,10 +20,8 @@ func describeGroups(w *World, in *node) ([]*node, *fault) {
 			"Value at 'autoScalingGroupNames' failed to satisfy constraint: Member must have 1 to 255 characters of XML",
 		)
 	}
-	if slices.ContainsFunc(in.get("Filters").items(), func(filter *node) bool {
-		return len(filter.strs("Values")) > 5
-	}) {
-		return nil, invalid("The number of values specified for the filter type exceeds the maximum of 5")
+	if failed := checkGroupFilters(in.get("Filters")); failed != nil {
+		return nil, failed
 	}
 	if len(names) == 0 {
 		for _, g := range w.Groups {
@@ -32,7 +29,7 @@ func describeGroups(w *World, in *node) ([]*node, *fault) {
 			for key, tag := range g.Tags {
 				tags[key] = tag.Value
 			}
-			if passes(in.get("Filters"), "Values", tags) { // spares a large account the describing of them all
+			if passes(in.get("Filters"), tags) { // spares a large account the describing of them all
 				names = append(names, g.Name)
 			}
 		}
@@ -50,7 +47,7 @@ func describeGroups(w *World, in *node) ([]*node, *fault) {
 		for _, tag := range described.get("Tags").items() {
 			tags[tag.str("Key")] = tag.str("Value")
 		}
-		if described != nil && passes(in.get("Filters"), "Values", tags) {
+		if described != nil && passes(in.get("Filters"), tags) {
 			found = append(found, described)
 		}
 	}
@@ -102,10 +99,7 @@ func (w *World) describeGroup(g *Group) *node {
 		list("EnabledMetrics", g.Metrics, func(name string) *node {
 			return member(leaf("Metric", name), leaf("Granularity", "1Minute"))
 		}),
-		list("Tags", slices.Sorted(maps.Keys(g.Tags)), func(key string) *node {
-			return member(leaf("ResourceId", g.Name), leaf("ResourceType", "auto-scaling-group"),
-				leaf("Key", key), leaf("Value", g.Tags[key].Value), leaf("PropagateAtLaunch", g.Tags[key].Propagate))
-		}),
+		g.describeTags(),
 		g.warmPool.describe(),
 		when(g.warmPool != nil, leaf("WarmPoolSize", len(g.Pool))),
 		when(g.Deleting, leaf("Status", "Delete in progress")),

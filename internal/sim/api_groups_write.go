@@ -10,7 +10,7 @@ import (
 var groupActions = map[string]queryAction{
 	"DescribeAutoScalingGroups": describeGroups,
 	"DescribeTrafficSources":    describeTrafficSources,
-	"DescribeScalingActivities": reads(describeActivities),
+	"DescribeScalingActivities": describeActivities,
 	"DescribeInstanceRefreshes": reads(describeRefreshes),
 	"DescribeAccountLimits":     describeLimits,
 

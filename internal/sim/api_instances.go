@@ -10,28 +10,29 @@ import (
 // ConsoleSecret is what every boot script is careless enough to print.
 const ConsoleSecret = "hunter2"
 
-var instanceActions = map[string]queryAction{
-	"DescribeInstances": func(w *World, in *node) ([]*node, *fault) {
-		ids := in.strs("InstanceId")
-		if in.str("Filter", "1", "Name") == "instance-id" {
-			ids = in.strs("Filter", "1", "Value")
-		}
-		terminated := slices.DeleteFunc(slices.Clone(w.Detached), func(i *Instance) bool { return !i.Ended })
-		asked := slices.DeleteFunc(append(w.running(), terminated...), func(i *Instance) bool {
-			return len(ids) > 0 && !slices.Contains(ids, i.ID)
-		})
-		found := list("", asked, func(i *Instance) *node {
-			return w.recall(instanceKey+i.ID, func() *node { return w.describeReservation(i) })
-		})
-		page, next, failed := w.page(found.children, in, "MaxResults", 1000, 1000)
-		return []*node{branch("reservationSet", page...), when(next != nil, leaf("nextToken", next.str()))}, failed
-	},
+var (
+	statusFilters = filters{
+		"instance-status.status": "instanceStatus/status", "system-status.status": "systemStatus/status",
+	}
+	instanceFilters = filters{
+		"instance-id": "instanceId", "image-id": "imageId", "instance-state-name": "instanceState/name",
+		"instance-type": "instanceType", "instance-lifecycle": "instanceLifecycle",
+		"private-ip-address": "privateIpAddress", "availability-zone": "placement/availabilityZone",
+		"subnet-id": "subnetId", "vpc-id": "vpcId",
+	}.tagged()
+)
 
+var instanceActions = map[string]queryAction{
+	"DescribeInstances":  describeInstances,
 	"TerminateInstances": terminateInstances,
 
-	"DescribeInstanceStatus": func(w *World, in *node) ([]*node, *fault) {
+	"DescribeInstanceStatus": statusFilters.on(func(w *World, in *node) ([]*node, *fault) {
+		var running []string
+		for _, instance := range w.running() {
+			running = append(running, instance.ID)
+		}
 		statuses := branch("instanceStatusSet")
-		for _, id := range in.strs("InstanceId") {
+		for _, id := range orAll(in.strs("InstanceId"), running...) {
 			instance, status := w.consoles[id], "ok"
 			switch {
 			case instance == nil:
@@ -55,7 +56,7 @@ var instanceActions = map[string]queryAction{
 			)
 		}
 		return []*node{statuses}, nil
-	},
+	}),
 
 	// The simulated console is lost with the instance, as a real one soon is.
 	"GetConsoleOutput": func(w *World, in *node) ([]*node, *fault) {
@@ -73,22 +74,44 @@ var instanceActions = map[string]queryAction{
 	},
 }
 
-// describeReservation has just the one instance.
-func (w *World) describeReservation(i *Instance) *node {
+// describeInstances gives each instance a reservation of its own.
+func describeInstances(w *World, in *node) ([]*node, *fault) {
+	ids := in.strs("InstanceId")
+	if _, failed := w.instancesNamed(ids); failed != nil {
+		return nil, failed
+	}
+	isWanted := func(id string) bool { return len(ids) == 0 || slices.Contains(ids, id) }
+	if len(ids) == 0 && in.str("Filter", "1", "Name") == "instance-id" {
+		isWanted = anyOf(in.strs("Filter", "1", "Value")) // spares a large account the describing of them all
+	}
+	terminated := slices.DeleteFunc(slices.Clone(w.Detached), func(i *Instance) bool { return !i.Ended })
+	asked := slices.DeleteFunc(append(w.running(), terminated...), func(i *Instance) bool { return !isWanted(i.ID) })
+	described := list("", asked, func(i *Instance) *node {
+		return w.recall(instanceKey+i.ID, func() *node { return w.describeEC2Instance(i) })
+	})
+	reply, failed := w.filteredPage("reservationSet", described.children, instanceFilters, in, 1000)
+	if failed == nil {
+		reply[0] = list(reply[0].name, reply[0].children, func(i *node) *node { return member(branch("instancesSet", i)) })
+	}
+	return reply, failed
+}
+
+func (w *World) describeEC2Instance(i *Instance) *node {
 	state, tags := "running", tagsOf(i)
 	if i.Ended {
 		state = "terminated"
 	} else if i.stopped {
 		state = "stopped"
 	}
-	return member(branch("instancesSet", member(
+	return member(
 		leaf("instanceId", i.ID), leaf("imageId", i.Image), branch("instanceState", leaf("name", state)),
 		leaf("privateIpAddress", w.address(i)), leaf("instanceType", i.instanceType),
+		branch("placement", leaf("availabilityZone", i.Zone())), leaf("subnetId", i.subnet.ID), leaf("vpcId", vpc),
 		when(i.spot, leaf("instanceLifecycle", "spot")),
 		list("tagSet", slices.Sorted(maps.Keys(tags)), func(key string) *node {
 			return member(leaf("key", key), leaf("value", tags[key]))
 		}),
-	)))
+	)
 }
 
 func noInstance(id string) *fault {

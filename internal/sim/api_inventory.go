@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"slices"
+	"strings"
 )
 
 // lookUp serves a call that describes all that exist, or those named, and fails for a name that does not.
@@ -48,6 +49,7 @@ var inventoryActions = map[string]queryAction{
 			}
 			return member(
 				leaf("groupId", id),
+				leaf("vpcId", vpc),
 				branch(
 					"ipPermissions",
 					rule(22, branch("ipRanges", member(leaf("cidrIp", "10.0.0.0/8")))),
@@ -58,33 +60,44 @@ var inventoryActions = map[string]queryAction{
 		},
 	),
 
-	"DescribeKeyPairs": lookUp("KeyName", "InvalidKeyPair.NotFound", "key pair", "keySet", fixed(keyPair),
-		func(_ *World, name string) *node { return member(leaf("keyName", name)) }),
+	"DescribeKeyPairs": filters{"key-name": "keyName"}.on(
+		lookUp("KeyName", "InvalidKeyPair.NotFound", "key pair", "keySet", fixed(keyPair),
+			func(_ *World, name string) *node { return member(leaf("keyName", name)) })),
 
-	"DescribeInstanceTypes": lookUp(
-		"InstanceType",
-		"InvalidInstanceType",
-		"instance type",
-		"instanceTypeSet",
-		func(w *World) []string { return sortedKeys(w.Types) },
-		func(w *World, name string) *node {
-			return member(leaf("instanceType", name), branch("vCpuInfo", leaf("defaultVCpus", w.Types[name].VCPUs)),
-				branch("processorInfo", branch("supportedArchitectures", textMember(w.Types[name].Architecture))))
-		},
-	),
+	"DescribeInstanceTypes": typeFilters.on(
+		lookUp("InstanceType", "InvalidInstanceType", "instance type", "instanceTypeSet",
+			func(w *World) []string { return sortedKeys(w.Types) }, (*World).describeType)),
 
-	"DescribeInstanceTypeOfferings": func(w *World, in *node) ([]*node, *fault) {
-		offerings := branch("instanceTypeOfferingSet")
-		for _, name := range in.strs("Filter", "1", "Value") {
-			for _, letter := range w.Types[name].Zones {
-				offerings.children = append(offerings.children,
-					member(leaf("instanceType", name), leaf("location", w.Region+string(letter))))
-			}
-		}
-		return []*node{offerings}, nil
-	},
+	"DescribeInstanceTypeOfferings": filters{"instance-type": "instanceType", "location": "location"}.on(
+		describeOfferings),
 
 	"RunInstances": dryRun,
+}
+
+var typeFilters = filters{
+	"instance-type": "instanceType", "vcpu-info.default-vcpus": "vCpuInfo/defaultVCpus",
+	"processor-info.supported-architecture": "processorInfo/supportedArchitectures/*",
+}
+
+func (w *World) describeType(name string) *node {
+	return member(leaf("instanceType", name), branch("vCpuInfo", leaf("defaultVCpus", w.Types[name].VCPUs)),
+		branch("processorInfo", branch("supportedArchitectures", textMember(w.Types[name].Architecture))))
+}
+
+// describeOfferings names the region, unless it is asked for zones.
+func describeOfferings(w *World, in *node) ([]*node, *fault) {
+	offerings := branch("instanceTypeOfferingSet")
+	for _, name := range sortedKeys(w.Types) {
+		letters := []string{""}
+		if in.str("LocationType") == "availability-zone" {
+			letters = strings.Split(w.Types[name].Zones, "")
+		}
+		for _, letter := range letters {
+			offerings.children = append(offerings.children,
+				member(leaf("instanceType", name), leaf("location", w.Region+letter)))
+		}
+	}
+	return []*node{offerings}, nil
 }
 
 // dryRun succeeds with an error. It knows nothing of capacity or quotas.

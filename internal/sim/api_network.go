@@ -16,12 +16,21 @@ var partKinds = map[string]struct{ prefix, idField, notFound, set string }{
 	kindSecurityGroup: {"sg-", "GroupId", "InvalidGroup.NotFound", "securityGroupInfo"},
 }
 
+var (
+	inVPC                = filters{"vpc-id": "vpcId"}.tagged()
+	gatewayFilters       = filters{"attachment.vpc-id": "attachmentSet/*/vpcId"}.tagged()
+	securityGroupFilters = filters{"vpc-id": "vpcId", "group-id": "groupId"}.tagged()
+	subnetFilters        = filters{
+		"vpc-id": "vpcId", "subnet-id": "subnetId", "availability-zone": "availabilityZone", "cidr-block": "cidrBlock",
+	}.tagged()
+)
+
 var networkActions = map[string]queryAction{
-	"DescribeVpcs":             describeParts(kindVPC),
-	"DescribeInternetGateways": describeParts(kindGateway),
-	"DescribeRouteTables":      describeParts(kindRouteTable),
-	"DescribeSubnets":          builtOrGiven(kindSubnet, "DescribeSubnets"),
-	"DescribeSecurityGroups":   builtOrGiven(kindSecurityGroup, "DescribeSecurityGroups"),
+	"DescribeVpcs":             inVPC.on(describeVPCs),
+	"DescribeInternetGateways": gatewayFilters.on(describeParts(kindGateway)),
+	"DescribeRouteTables":      inVPC.on(describeParts(kindRouteTable)),
+	"DescribeSubnets":          subnetFilters.on(builtOrGiven(kindSubnet, "DescribeSubnets")),
+	"DescribeSecurityGroups":   securityGroupFilters.on(builtOrGiven(kindSecurityGroup, "DescribeSecurityGroups")),
 
 	"DeleteVpc":             onPart(kindVPC, deletePart),
 	"DeleteSubnet":          onPart(kindSubnet, deletePart),
@@ -91,7 +100,7 @@ func onPart(kind string, act func(*World, *networkPart, *node) ([]*node, *fault)
 // builtOrGiven leaves to the inventory the calls that ask for neither a tag nor a part that was built.
 func builtOrGiven(kind, action string) queryAction {
 	return func(w *World, in *node) ([]*node, *fault) {
-		if w.part(in.str(partKinds[kind].idField, "1")) != nil ||
+		if w.part(in.str(partKinds[kind].idField, "1")) != nil || w.part(in.str("Filter", "1", "Value", "1")) != nil ||
 			strings.HasPrefix(in.str("Filter", "1", "Name"), "tag") {
 			return describeParts(kind)(w, in)
 		}
@@ -99,7 +108,19 @@ func builtOrGiven(kind, action string) queryAction {
 	}
 }
 
-// describeParts takes IDs, and either filters by tag or the one filter vpc-id.
+// describeVPCs has the one that every account is given, and those that were built.
+func describeVPCs(w *World, in *node) ([]*node, *fault) {
+	given := member(leaf("vpcId", vpc), leaf("state", "available"), leaf("cidrBlock", "10.0.0.0/8"))
+	if slices.Equal(in.strs("VpcId"), []string{vpc}) {
+		return []*node{branch("vpcSet", given)}, nil
+	}
+	reply, failed := describeParts(kindVPC)(w, in)
+	if failed == nil && in.get("VpcId") == nil {
+		reply[0].children = append(reply[0].children, given)
+	}
+	return reply, failed
+}
+
 func describeParts(kind string) queryAction {
 	return func(w *World, in *node) ([]*node, *fault) {
 		ids := in.strs(partKinds[kind].idField)
@@ -110,11 +131,7 @@ func describeParts(kind string) queryAction {
 		}
 		found := branch(partKinds[kind].set)
 		for _, p := range w.built.parts {
-			wanted := passes(in.get("Filter"), "Value", p.tags)
-			if in.str("Filter", "1", "Name") == "vpc-id" {
-				wanted = slices.Contains(in.strs("Filter", "1", "Value"), p.vpc)
-			}
-			if wanted && p.kind == kind && w.visible(p) && slices.Contains(orAll(ids, p.id), p.id) {
+			if p.kind == kind && w.visible(p) && slices.Contains(orAll(ids, p.id), p.id) {
 				found.children = append(found.children, w.describePart("member", p))
 			}
 		}

@@ -58,3 +58,47 @@ func (w *World) getParameters(ids []string, decrypt bool) ([]byte, *fault) {
 	reply, _ := json.Marshal(out)
 	return reply, failed
 }
+
+// listParameters gives every parameter without its value if the path is empty.
+func (w *World) listParameters(action, path string, recursive bool) ([]byte, *fault) {
+	names := sortedKeys(w.Parameters)
+	for _, key := range sortedKeys(w.secrets) {
+		if name, isParameter := strings.CutPrefix(key, "ssm:"); isParameter {
+			names = append(names, name)
+		}
+	}
+	listed := []*parameter{}
+	for _, name := range names {
+		found, failed := w.readParameter(action, name, false)
+		if failed != nil {
+			return nil, failed
+		}
+		below, isBelow := strings.CutPrefix(name, strings.TrimSuffix(path, "/")+"/")
+		if path == "" {
+			listed = append(listed, &parameter{Name: name, Type: found.Type})
+		} else if isBelow && (recursive || !strings.Contains(below, "/")) {
+			listed = append(listed, found)
+		}
+	}
+	reply, _ := json.Marshal(map[string][]*parameter{"Parameters": listed})
+	return reply, nil
+}
+
+func (w *World) putParameter(p parameter, overwrite bool) *fault {
+	old, failed := w.readParameter("PutParameter", p.Name, false)
+	switch {
+	case failed != nil:
+		return failed
+	case old != nil && !overwrite:
+		return refuse("ParameterAlreadyExists", "The parameter already exists. To replace it, set Overwrite.")
+	case old == nil && p.Type == "":
+		return refuse("ValidationException", "A parameter type is required when you create a parameter.")
+	case cmp.Or(p.Type, cmp.Or(old, &p).Type) == "SecureString":
+		delete(w.Parameters, p.Name)
+		w.SetSecret("ssm:"+p.Name, p.Value)
+	default:
+		delete(w.secrets, "ssm:"+p.Name)
+		w.Parameters[p.Name] = p.Value
+	}
+	return nil
+}

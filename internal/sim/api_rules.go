@@ -40,13 +40,13 @@ func (w *World) defaultRule(listener string) (*Rule, *fault) {
 	}); rule != nil {
 		return rule, nil
 	}
-	return nil, refuse("ListenerNotFound", "One or more listeners not found")
+	return nil, noListener()
 }
 
 func (w *World) rule(arn string) (*Rule, *fault) {
 	switch rule := find(w.Rules(), func(r *Rule) bool { return r.arn() == arn }); {
 	case rule == nil:
-		return nil, refuse("RuleNotFound", "One or more rules not found")
+		return nil, noRule()
 	case rule.Priority == 0:
 		return nil, refuse("OperationNotPermitted", "Default rule cannot be modified or deleted")
 	default:
@@ -55,22 +55,8 @@ func (w *World) rule(arn string) (*Rule, *fault) {
 }
 
 var ruleActions = map[string]queryAction{
-	"DescribeListeners": func(w *World, in *node) ([]*node, *fault) {
-		defaults := slices.DeleteFunc(w.Rules(), func(r *Rule) bool {
-			return r.Priority > 0 || r.balancer.arn("loadbalancer") != in.str("LoadBalancerArn")
-		})
-		return w.marked(
-			list("Listeners", defaults, func(r *Rule) *node {
-				return member(leaf("ListenerArn", r.listenerARN()), leaf("Port", r.Port))
-			}),
-			in,
-		)
-	},
-
-	"DescribeRules": func(w *World, in *node) ([]*node, *fault) {
-		listener := in.str("ListenerArn")
-		return w.marked(w.recall(rulesKey+listener, func() *node { return w.describeRules(listener) }), in)
-	},
+	"DescribeListeners": describeListeners,
+	"DescribeRules":     describeAskedRules,
 
 	"ModifyListener": func(w *World, in *node) ([]*node, *fault) {
 		rule, failed := w.defaultRule(in.str("ListenerArn"))

@@ -20,10 +20,11 @@ const secretSuffix = "-Ab12Cd"
 
 func (w *World) serveSecrets(action string, body []byte) (int, []byte) {
 	var in struct {
-		SecretID       string `json:"SecretId"`
-		Name           string
-		Names          []string
-		WithDecryption bool
+		SecretID                             string `json:"SecretId"`
+		Name, Path, Value, Type              string
+		Names                                []string
+		WithDecryption, Recursive, Overwrite bool
+		Filters, ParameterFilters            []json.RawMessage
 	}
 	_ = json.Unmarshal(body, &in) // what does not parse names nothing
 	var value []byte
@@ -35,6 +36,12 @@ func (w *World) serveSecrets(action string, body []byte) (int, []byte) {
 		value, failed = w.getParameter(in.Name, in.WithDecryption)
 	case "GetParameters":
 		value, failed = w.getParameters(in.Names, in.WithDecryption)
+	case "DescribeParameters", "GetParametersByPath":
+		if value, failed = w.listParameters(action, in.Path, in.Recursive); len(in.Filters)+len(in.ParameterFilters) > 0 {
+			failed = refuse("InvalidFilterKey", "The simulator has no filters for %s: use --query.", action)
+		}
+	case "PutParameter":
+		value, failed = []byte("{}"), w.putParameter(parameter{in.Name, in.Type, in.Value}, in.Overwrite)
 	default:
 		failed = unknownCall("UnknownOperationException", action)
 	}

@@ -27,15 +27,17 @@ func (s *Stack) Adopt(g *Group) {
 
 var stackActions = map[string]queryAction{
 	"DescribeStacks": func(w *World, in *node) ([]*node, *fault) {
-		asked := in.str("StackName")
-		for _, s := range w.Stacks {
-			if asked == s.Name || asked == s.ID {
+		asked, found := in.str("StackName"), branch("Stacks")
+		for _, name := range sortedKeys(w.Stacks) {
+			if s := w.Stacks[name]; asked == "" || asked == s.Name || asked == s.ID {
 				root := when(s.Root != nil, leaf("RootId", cmp.Or(s.Root, s).ID))
-				described := member(leaf("StackName", s.Name), leaf("StackId", s.ID), leaf("StackStatus", s.Status),
-					root)
-				return []*node{branch("Stacks", described)}, nil
+				found.children = append(found.children,
+					member(leaf("StackName", s.Name), leaf("StackId", s.ID), leaf("StackStatus", s.Status), root))
 			}
 		}
-		return nil, invalid("Stack with id %s does not exist", asked)
+		if asked != "" && len(found.children) == 0 {
+			return nil, invalid("Stack with id %s does not exist", asked)
+		}
+		return []*node{found}, nil
 	},
 }

@@ -207,30 +207,37 @@ func asResponse(n *node) *node {
 
 var templateName = regexp.MustCompile(`^[a-zA-Z0-9().\-/_]{3,128}$`)
 
-var templateActions = map[string]queryAction{
-	"DescribeLaunchTemplates": func(w *World, in *node) ([]*node, *fault) {
-		if id, name := in.str("LaunchTemplateId", "1"), in.str("LaunchTemplateName", "1"); id+name != "" {
-			t, failed := w.visibleTemplate(id, name)
-			if failed != nil {
-				return nil, failed
-			}
-			return []*node{branch("launchTemplates", describeTemplate("member", t))}, nil
-		}
-		var found []*node
-		for _, t := range w.Templates {
-			if w.recall(templateKey+t.ID, func() *node { return in }) != nil &&
-				passes(in.get("Filter"), "Value", t.Tags) {
-				found = append(found, describeTemplate("member", t))
-			}
-		}
-		found, next, failed := w.page(found, in, "MaxResults", 200, 200)
-		return []*node{
-			{name: "launchTemplates", children: found},
-			when(next != nil, leaf("nextToken", next.str())),
-		}, failed
-	},
+var (
+	templateFilters = filters{"launch-template-name": "launchTemplateName"}.tagged()
+	versionFilters  = filters{
+		"image-id": "launchTemplateData/imageId", "instance-type": "launchTemplateData/instanceType",
+		"is-default-version": "defaultVersion",
+	}
+)
 
-	"DescribeLaunchTemplateVersions": onTemplate(describeVersions),
+func describeTemplates(w *World, in *node) ([]*node, *fault) {
+	ids, names := in.strs("LaunchTemplateId"), in.strs("LaunchTemplateName")
+	var asked []*Template
+	for i := range max(len(ids), len(names)) {
+		item := strconv.Itoa(i + 1)
+		t, failed := w.visibleTemplate(in.str("LaunchTemplateId", item), in.str("LaunchTemplateName", item))
+		if failed != nil {
+			return nil, failed
+		}
+		asked = append(asked, t)
+	}
+	if asked == nil {
+		asked = slices.DeleteFunc(slices.Clone(w.Templates), func(t *Template) bool {
+			return w.recall(templateKey+t.ID, func() *node { return in }) == nil
+		})
+	}
+	described := list("", asked, func(t *Template) *node { return describeTemplate("member", t) })
+	return w.filteredPage("launchTemplates", described.children, templateFilters, in, 200)
+}
+
+var templateActions = map[string]queryAction{
+	"DescribeLaunchTemplates":        describeTemplates,
+	"DescribeLaunchTemplateVersions": versionFilters.on(onTemplate(describeVersions)),
 
 	"CreateLaunchTemplate": func(w *World, in *node) ([]*node, *fault) {
 		name, token := in.str("LaunchTemplateName"), in.str("ClientToken")
@@ -298,20 +305,6 @@ func describeVersions(w *World, t *Template, in *node) ([]*node, *fault) {
 	return []*node{
 		branch("launchTemplateVersionSet", found...), when(next != nil, leaf("nextToken", next.str())),
 	}, failed
-}
-
-// passes applies tag filters. EC2 and Auto Scaling name the list of values differently.
-func passes(filters *node, valuesName string, tags map[string]string) bool {
-	return !slices.ContainsFunc(filters.items(), func(filter *node) bool {
-		return !slices.ContainsFunc(filter.strs(valuesName), func(wanted string) bool {
-			if key, byValue := strings.CutPrefix(filter.str("Name"), "tag:"); byValue {
-				value, has := tags[key]
-				return has && value == wanted
-			}
-			_, has := tags[wanted]
-			return has && filter.str("Name") == "tag-key"
-		})
-	})
 }
 
 // ImageOfVersion is the image of NAME or NAME:VERSION, or "" if there is none.

@@ -5,7 +5,9 @@ package sandbox
 
 import (
 	"encoding/json"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -49,7 +51,7 @@ func Open(options Options) (*Account, error) {
 	}
 	a.routes.HandleFunc("/", a.serveCounts)
 	a.routes.Handle("/api/v1/", a.home())
-	if a.HasPrometheus() {
+	if a.home().HasPrometheus() {
 		a.routeMetrics()
 	}
 	return a, nil
@@ -71,8 +73,22 @@ func (a *Account) home() *sim.World { return a.worlds[0] }
 // Region is the first of its regions.
 func (a *Account) Region() string { return a.home().Region }
 
-// HasPrometheus reports whether it answers queries for metrics.
-func (a *Account) HasPrometheus() bool { return a.home().HasPrometheus() }
+// Contents names what a command in the first region can refer to.
+type Contents struct{ Groups, Images, Alarms, Parameters []string }
+
+// Contents lists them now.
+func (a *Account) Contents() (contents Contents) {
+	world := a.home()
+	world.Do(time.Now(), func() {
+		contents.Groups = world.Counts().Groups
+		contents.Images = slices.Sorted(maps.Keys(world.Images))
+		contents.Parameters = slices.Sorted(maps.Keys(world.Parameters))
+		for _, alarm := range world.Alarms {
+			contents.Alarms = append(contents.Alarms, alarm.Name)
+		}
+	})
+	return contents
+}
 
 // Counts says what the account has now, and how its requests have fared.
 // With several regions, a group is named as REGION/GROUP.
