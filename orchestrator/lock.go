@@ -53,7 +53,7 @@ func (l *Lock) String() string {
 
 func untilWords(until time.Time) string {
 	if until.IsZero() {
-		return "until it is unlocked"
+		return "until further notice"
 	}
 	return "until " + stamp(until)
 }
