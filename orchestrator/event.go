@@ -66,6 +66,9 @@ type Event struct {
 	Region string `json:"region,omitempty"`
 }
 
+// IsLast reports whether the event is a command's last word on its release: an ending, or a return at a pause.
+func (e Event) IsLast() bool { return e.Type == EventFinished || e.Type == EventReturned }
+
 // Snapshot is one observation of a service's groups. It is never stored.
 type Snapshot struct {
 	Groups []GroupState `json:"groups"`

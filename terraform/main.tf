@@ -142,6 +142,8 @@ resource "terraform_data" "release" {
       CUTOVER_ALL         = ""
       CUTOVER_DETACH      = ""
 
+      CUTOVER_RETURN_AT_PAUSE = var.return_at_pause
+
       CUTOVER_FROM             = local.from
       CUTOVER_LAUNCH_TEMPLATE  = local.launch_template
       CUTOVER_COPY_TEMPLATE    = !local.in_place

@@ -183,6 +183,18 @@ variable "pause_at" {
   }
 }
 
+variable "return_at_pause" {
+  description = "Must stay false. The apply waits at a pause, since Terraform would record a release that it left paused as done."
+  type        = bool
+  default     = false
+  nullable    = false
+
+  validation {
+    condition     = !var.return_at_pause
+    error_message = "Terraform would record the paused release as done, even if it were then rolled back. Leave return_at_pause out, and run `cutover promote` from another job while the apply waits."
+  }
+}
+
 variable "pause_timeout" {
   description = "How long a pause may last before the release is rolled back."
   type        = string

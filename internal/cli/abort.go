@@ -2,12 +2,15 @@ package cli
 
 import (
 	"github.com/cutover/cutover"
+	"github.com/cutover/cutover/internal/cli/command"
 	"github.com/cutover/cutover/internal/fleet"
+	"github.com/cutover/cutover/orchestrator"
 )
 
 // abortCommand is abort for one service, or for a fleet's run.
 type abortCommand struct {
 	selection
+	command.Numbered
 	team
 }
 
@@ -16,6 +19,7 @@ func (abortCommand) Help() string {
 
 Examples:
   cutover abort web
+  cutover abort web --release 7 --yes
   cutover abort --all --yes`
 }
 
@@ -25,11 +29,18 @@ func (c *abortCommand) run(s *session) error {
 		if err != nil {
 			return err
 		}
-		return change(s, goingOn{team: c.team}, (*cutover.Client).Abort, service)
+		return change(s, goingOn{team: c.team}, c.act(), service)
+	}
+	if c.Release != 0 {
+		return orchestrator.Refuse("--release is for one service in one region: name only that, or leave the flag out")
 	}
 	request, err := c.bareRequest(s)
 	if err != nil {
 		return err
 	}
 	return s.summarize(c.attendFleet(s, c.team, request, (*fleet.Fleet).Abort))
+}
+
+func (c *abortCommand) act() act {
+	return onRelease(c.Release, (*cutover.Client).Abort, (*cutover.Client).AbortRelease)
 }

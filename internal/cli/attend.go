@@ -39,6 +39,7 @@ func (s *session) attended(flags goingOn, do func(context.Context, aws.Config, c
 	options := cutover.Options{
 		Checks: flags.Check, Hooks: flags.Hook, Metrics: s.flags.metrics,
 		Receivers: receivers, Table: s.Table, Interrupt: interrupt, Actor: s.actor(),
+		ReturnAtPause: flags.ReturnAtPause,
 		OnEvent: func(event cutover.Event) {
 			service.Store(event.Service)
 			s.show(event)

@@ -45,6 +45,7 @@ func (t team) receivers() ([]orchestrator.Receiver, error) {
 // goingOn is for a command that may take a release through its gates.
 type goingOn struct {
 	command.Checks
+	command.Returning
 	command.Hooks
 	team
 }

@@ -142,9 +142,11 @@ type environment []string
 func (e *environment) resolve(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
 	name := variableOf(flag.Name)
 	// Templates and pipelines set a variable to nothing when they mean to leave it out.
-	value := strings.TrimSpace(os.Getenv(name))
+	value, isSet := os.LookupEnv(name)
+	value = strings.TrimSpace(value)
+	leftOut := !isSet || value == "" && !command.RefusesBlankVariable(flag)
 	// They also keep the version to install in CUTOVER_VERSION.
-	if value == "" || flag.Name == "help" || flag.Name == "version" {
+	if leftOut || flag.Name == "help" || flag.Name == "version" {
 		return nil, nil
 	}
 	*e = append(*e, flag.Name)
@@ -205,7 +207,7 @@ func (s *session) end(err error) int {
 	case err != nil && s.JSON:
 		display.JSON(s.stdout, errorEvent{Time: time.Now().UTC(), Type: "error", Message: message, Exit: exit})
 	case err == nil && s.finished.Message != "" && !s.JSON:
-		display.Println(s.stdout, "%s", s.finished.Message)
+		display.Println(s.stdout, "%s", s.lastWords())
 	}
 	s.close(func(unwritten error) {
 		if unwritten != nil {
@@ -218,7 +220,7 @@ func (s *session) end(err error) int {
 		case unwritten != nil && !s.incidental:
 			exit = command.Resumable
 		case unwritten != nil && s.finished.Message != "":
-			display.Println(s.stderr, "%s", s.finished.Message)
+			display.Println(s.stderr, "%s", s.lastWords())
 		}
 	})
 	return exit

@@ -8,6 +8,7 @@ type deployCommand struct {
 	command.Pacing `group:"With several services:"`
 	team
 	detaching
+	command.Returning
 	supervision
 }
 
@@ -25,6 +26,9 @@ Examples:
 }
 
 func (c *deployCommand) run(s *session) error {
+	if err := c.checkReturnIsSeen(c.Returning); err != nil {
+		return err
+	}
 	if c.isFleet() {
 		return c.supervise(s, func() error { return c.runFleet(s) })
 	}
@@ -36,5 +40,9 @@ func (c *deployCommand) run(s *session) error {
 	if err != nil {
 		return err
 	}
-	return c.supervise(s, func() error { return c.release(s, c.team, spec) })
+	if err := s.checkHasPause(c.Returning, spec); err != nil {
+		return err
+	}
+	flags := goingOn{team: c.team, Returning: c.Returning}
+	return c.supervise(s, func() error { return c.release(s, flags, spec) })
 }

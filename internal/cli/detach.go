@@ -12,13 +12,14 @@ import (
 
 type detaching struct{ command.Detaching }
 
-func (d detaching) release(s *session, audience team, spec cutover.Spec) error {
+func (d detaching) release(s *session, flags goingOn, spec cutover.Spec) error {
 	return s.attended(
-		goingOn{team: audience},
+		flags,
 		func(ctx context.Context, config aws.Config, options cutover.Options) error {
 			options.Detach = orchestrator.Detach(d.Detach)
 			release, err := cutover.New(config, options).Deploy(ctx, spec)
-			if err == nil && release.Unfinished() && len(options.Receivers) > 0 {
+			detached := err == nil && release.Unfinished() && s.finished.Type != orchestrator.EventReturned
+			if detached && len(options.Receivers) > 0 {
 				s.view.Settle()
 				s.narrate(
 					"The URLs of --slack and --webhook are never stored, so only the Lambda's own will hear how it ends.",

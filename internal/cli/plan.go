@@ -19,6 +19,7 @@ import (
 type planCommand struct {
 	selection
 	command.Settings
+	command.Returning
 	command.Pacing `group:"With several services:"`
 	Out            string `placeholder:"FILE" help:"Save the plan for apply, with the AMI and the launch template's version resolved."`
 	Format         string `default:"text" enum:"text,json,markdown" help:"How to print it: text, json or markdown."`
@@ -36,6 +37,9 @@ Examples:
 func (c *planCommand) propose(s *session, service string, onPlan func(cutover.Event)) (*cutover.Proposal, error) {
 	spec, err := s.spec(service, c.Settings)
 	if err != nil {
+		return nil, err
+	}
+	if err := s.checkHasPause(c.Returning, spec); err != nil {
 		return nil, err
 	}
 	ctx := context.Background()
@@ -87,7 +91,11 @@ func (c *planCommand) run(s *session) error {
 	if err := os.WriteFile(c.Out, planfile.Encode(proposal), 0o644); err != nil {
 		return orchestrator.Refuse("could not save the plan: %w. Give another --out", err)
 	}
-	display.Println(s.stderr, "Saved. To run it: cutover apply %s%s", shell.Quote(c.Out), s.globalFlags())
+	flags := s.globalFlags()
+	if c.ReturnAtPause && !s.flags.fromFile("return-at-pause") {
+		flags += " --return-at-pause" // it is about the command, so no plan holds it
+	}
+	display.Println(s.stderr, "Saved. To run it: cutover apply %s%s", shell.Quote(c.Out), flags)
 	return nil
 }
 
@@ -131,6 +139,9 @@ func (c *applyCommand) run(s *session) error {
 	}
 	s.plannedRegion, s.plannedAccount = proposal.Plan.Region, proposal.Plan.Account
 	if err := s.judgeBlanks(proposal.Spec.Service); err != nil {
+		return err
+	}
+	if err := s.checkHasPause(c.Returning, proposal.Spec); err != nil {
 		return err
 	}
 	return change(s, c.goingOn, (*cutover.Client).Apply, proposal)

@@ -1,20 +1,45 @@
 package cli
 
-import "github.com/cutover/cutover"
+import (
+	"context"
+
+	"github.com/cutover/cutover"
+	"github.com/cutover/cutover/internal/cli/command"
+	"github.com/cutover/cutover/orchestrator"
+)
 
 type promoteCommand struct {
 	onService
+	command.Approving
 	goingOn
 }
 
 func (promoteCommand) Help() string {
-	return `If no process runs the release, this one takes it to its ending, and needs each --check again.
+	return `If no process runs the release, this one takes it to its next pause or its ending, and needs each --check again. With --release it can be repeated, and exits 3 if that release has been rolled back.
 
 Examples:
   cutover promote web
-  cutover promote web --check ./smoke.sh --yes`
+  cutover promote web --release 7 --yes
+  cutover promote web --release 7 --at 10 --check ./smoke.sh --yes`
 }
 
 func (c *promoteCommand) run(s *session) error {
-	return change(s, c.goingOn, (*cutover.Client).Promote, c.Service)
+	return change(s, c.goingOn, c.act(), c.Service)
+}
+
+// Validate is for kong.
+func (c *promoteCommand) Validate() error {
+	if c.At != nil && c.Release == 0 {
+		return orchestrator.Refuse("--at names a pause of one release: give --release too")
+	}
+	return nil
+}
+
+func (c *promoteCommand) act() act {
+	if c.At == nil {
+		return onRelease(c.Release, (*cutover.Client).Promote, (*cutover.Client).PromoteRelease)
+	}
+	return func(client *cutover.Client, ctx context.Context, service string) (*cutover.Release, error) {
+		return client.PromoteAt(ctx, service, int(c.Release), int(*c.At))
+	}
 }

@@ -62,7 +62,7 @@ func terminalSize() (width, height int) {
 }
 
 func (s *session) show(event cutover.Event) {
-	if event = s.withGlobalsIn(event); event.Type == orchestrator.EventFinished {
+	if event = s.withGlobalsIn(event); event.IsLast() {
 		s.finished = event
 	}
 	s.view.Event(s.blanks.inEvent(event))
@@ -88,7 +88,7 @@ func (s *session) globalFlags() string {
 	return flags
 }
 
-var suggestion = regexp.MustCompile("`cutover [a-z]+( [A-Za-z0-9][\\w.-]*| --all)?`")
+var suggestion = regexp.MustCompile("`cutover [a-z]+( [A-Za-z0-9][\\w.-]*| --all)?( --release \\d+)?`")
 
 func (s *session) withGlobals(message string) string {
 	return suggestion.ReplaceAllStringFunc(message, func(quoted string) string {

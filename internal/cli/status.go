@@ -86,10 +86,7 @@ func (s *session) printStatus(status *orchestrator.Status) {
 			r.Advice = []orchestrator.Advice{{To: "go on", Command: "cutover resume " + service}}
 		}
 		if r.Pause != nil {
-			r.Advice = []orchestrator.Advice{
-				{To: "go on", Command: "cutover promote " + service},
-				{To: "roll back now", Command: "cutover abort " + service},
-			}
+			r.Advice = r.PauseAdvice()
 		}
 		r.Advice = s.adviceWithGlobals(r.Advice)
 	}

@@ -46,7 +46,7 @@ func (l *lines) Event(event orchestrator.Event) {
 		if l.readings.admits(event) {
 			l.print(event.Time, labelOf(event.Type), event.Message)
 		}
-	case orchestrator.EventFinished:
+	case orchestrator.EventFinished, orchestrator.EventReturned:
 		l.waiting = ""
 	default:
 		l.print(event.Time, labelOf(event.Type), Ending(event.Message, event.Advice))

@@ -68,7 +68,7 @@ func (l *live) Event(event orchestrator.Event) {
 	if skipped := isMinor(event) && l.behind(); event.Type != orchestrator.EventInstance && !skipped {
 		l.draw(kept)
 	}
-	if event.Type == orchestrator.EventFinished {
+	if event.IsLast() {
 		l.leaveBoard()
 	}
 }

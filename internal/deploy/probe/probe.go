@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -94,7 +93,7 @@ const shownLines = 10
 
 func runCommand(ctx context.Context, command string, subject orchestrator.Subject) error {
 	cmd, output := shellCommand(ctx, command), &tail{}
-	cmd.Env = append(os.Environ(), Variables(subject)...)
+	cmd.Env = append(Environment(), Variables(subject)...)
 	// Something that the command leaves running may hold its output open.
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = output, output, time.Second
 	err := cmd.Run()

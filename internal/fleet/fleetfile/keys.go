@@ -16,6 +16,7 @@ import (
 type (
 	serviceKeys struct {
 		command.Settings
+		command.Returning
 		Region     []string `help:"The AWS region that the service is in, or several, which are released in that order."`
 		AssumeRole string   `help:"A role to assume for it, by name or ARN."`
 		ExternalID string   `help:"The external ID that the role asks for."`

@@ -1,0 +1,18 @@
+package probe
+
+import (
+	"os"
+	"slices"
+	"strings"
+)
+
+// aboutThisCommand are the variables that tell a cutover command which release it is for, and when to return.
+var aboutThisCommand = []string{"CUTOVER_RELEASE", "CUTOVER_AT", "CUTOVER_RETURN_AT_PAUSE"}
+
+// Environment is this process's, without what would mislead a cutover command that is run from a check or a hook.
+func Environment() []string {
+	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return slices.Contains(aboutThisCommand, name)
+	})
+}
