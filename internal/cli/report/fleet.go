@@ -30,14 +30,18 @@ func OfFleet(run *fleet.Run, now time.Time, history func(*fleet.Member) ([]*cuto
 			Figures: present(
 				figure{"Started", display.Stamp(run.Started)},
 				timeTaken(run.Ended, took),
-				figure{"Started by", run.StartedBy},
+				figure{"Process", run.StartedBy},
 				figure{"Aborted", run.Abort},
 			),
 		},
 		Table:    &table{Columns: []string{"Service", "Ending", "Version", "Took", "Message"}},
 		Overview: overview(run, newAxis(took), now),
 	}
-	if report.Acts = actsOf(run.Started, run.Actor, nil); run.AbortedBy != nil {
+	report.Acts = actsOf(run.Started, run.Actor, nil)
+	for next, approval := range run.ApprovedBefore {
+		report.Acts = append(report.Acts, actOf("Approved before "+next, approval.Time, approval.Actor))
+	}
+	if run.AbortedBy != nil {
 		report.Acts = append(report.Acts, act{Done: "Aborted", Actor: run.AbortedBy.Tidied()})
 	}
 	if run.Ended.IsZero() {

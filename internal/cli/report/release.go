@@ -61,7 +61,7 @@ func describe(r *cutover.Release, now time.Time) release {
 		green,
 		figure{"Account", r.Plan.Account},
 		figure{"Region", r.Plan.Region},
-		figure{"Started by", r.StartedBy},
+		figure{"Process", r.StartedBy},
 	)
 	d.Acts = actsOf(r.Started, r.Actor, r.Decisions)
 	evidence := cmp.Or(r.Evidence, &orchestrator.Evidence{})
