@@ -1,12 +1,12 @@
-# Plans on a pull request. After the merge it plans again, waits for an approval, and applies that plan.
+# Plans on a pull request. After the merge it releases to staging, gives the new version a tenth of
+# production's traffic, and waits for an approval before it gives it the rest.
 #
 # It expects:
-# - cutover.yaml in this repository, with the service web and its ami or launch_template;
+# - cutover.yaml in this repository, with the services web-staging and web, and the ami that they are to run;
 # - the environment production, with required reviewers;
 # - the variables PLAN_ROLE (cutover iam --read-only), RELEASE_ROLE (cutover iam) and AWS_REGION.
-#   Add --parameters to both commands if a launch template takes its AMI from a parameter of yours;
-# - a maximum session duration of 3 hours or more on RELEASE_ROLE;
-# - the variable CUTOVER_URL: where you keep the Linux archive that `make dist` builds.
+#   Add --parameters to both commands if an AMI comes from a parameter of yours;
+# - your copy of cutover's repository, and a commit of it, in place of your-org/cutover@main.
 name: release
 
 on:
@@ -20,58 +20,83 @@ permissions:
   contents: read
   id-token: write
 
-defaults:
-  run:
-    shell: bash
+concurrency:
+  group: release-${{ github.ref }}
+  cancel-in-progress: false
 
 jobs:
   plan:
+    if: github.event_name == 'pull_request'
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
-      - name: Install cutover
-        env:
-          URL: ${{ vars.CUTOVER_URL }}
-        run: curl -fsSL "$URL" | sudo tar -xz -C /usr/local/bin cutover
       - uses: aws-actions/configure-aws-credentials@v4
         with:
           role-to-assume: ${{ vars.PLAN_ROLE }}
           aws-region: ${{ vars.AWS_REGION }}
-      - run: cutover plan web --out web.plan --format markdown | tee -a "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: your-org/cutover@main
         with:
-          name: plan
-          path: web.plan
+          command: plan --all
 
-  apply:
+  staging:
     if: github.event_name == 'push'
-    needs: plan
     runs-on: ubuntu-latest
-    environment: production
-    concurrency:
-      group: release-web
-      cancel-in-progress: false
-    timeout-minutes: 175
     steps:
       - uses: actions/checkout@v4
-      - name: Install cutover
-        env:
-          URL: ${{ vars.CUTOVER_URL }}
-        run: curl -fsSL "$URL" | sudo tar -xz -C /usr/local/bin cutover
-      # The session cannot be renewed, and the usual hour is less than one pause may take.
-      - name: Say when the session ends
-        run: echo "AWS_CREDENTIAL_EXPIRATION=$(date -u -d '+3 hours' +%FT%TZ)" >> "$GITHUB_ENV"
       - uses: aws-actions/configure-aws-credentials@v4
         with:
           role-to-assume: ${{ vars.RELEASE_ROLE }}
-          role-duration-seconds: 10800
-          role-session-name: cutover-run-${{ github.run_id }}
           aws-region: ${{ vars.AWS_REGION }}
-      - uses: actions/download-artifact@v4
+      - uses: your-org/cutover@main
         with:
-          name: plan
-      # exec lets a cancellation reach cutover, which begins a rollback. The runner
-      # kills it seconds later, so the stack or `cutover resume web` finishes that.
-      - run: exec cutover apply web.plan --yes
-      - if: ${{ !cancelled() }}
-        run: cutover report web --format markdown >> "$GITHUB_STEP_SUMMARY"
+          command: deploy web-staging
+          message: ${{ github.event.head_commit.message }}
+
+  # This job ends when the release pauses, so no runner waits for the reviewers.
+  canary:
+    needs: staging
+    runs-on: ubuntu-latest
+    outputs:
+      release: ${{ steps.deploy.outputs.release }}
+      outcome: ${{ steps.deploy.outputs.outcome }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: aws-actions/configure-aws-credentials@v4
+        with:
+          role-to-assume: ${{ vars.RELEASE_ROLE }}
+          aws-region: ${{ vars.AWS_REGION }}
+      - id: deploy
+        uses: your-org/cutover@main
+        with:
+          command: deploy web --shift 10,100 --pause-at 10 --pause-timeout 4h --return-at-pause
+          message: ${{ github.event.head_commit.message }}
+
+  production:
+    needs: canary
+    if: needs.canary.outputs.outcome == 'paused'
+    runs-on: ubuntu-latest
+    environment: production
+    steps:
+      - uses: actions/checkout@v4
+      - uses: aws-actions/configure-aws-credentials@v4
+        with:
+          role-to-assume: ${{ vars.RELEASE_ROLE }}
+          aws-region: ${{ vars.AWS_REGION }}
+      - uses: your-org/cutover@main
+        with:
+          command: promote web --release ${{ needs.canary.outputs.release }}
+
+  # A rejection is a failure too. This does nothing to a release that has rolled itself back.
+  roll-back:
+    needs: [canary, production]
+    if: (failure() || cancelled()) && needs.canary.outputs.release != ''
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: aws-actions/configure-aws-credentials@v4
+        with:
+          role-to-assume: ${{ vars.RELEASE_ROLE }}
+          aws-region: ${{ vars.AWS_REGION }}
+      - uses: your-org/cutover@main
+        with:
+          command: rollback web --release ${{ needs.canary.outputs.release }}

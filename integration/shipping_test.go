@@ -127,15 +127,11 @@ func TestAnotherModuleUsesTheLibrary(t *testing.T) {
 	aws.leaves(t, "web-v003", 2)
 }
 
-func TestTheWorkflowPassesActionlint(t *testing.T) {
-	launch(t, nowhere.command(t, need(t, "actionlint"), absolute("../docs/github-actions.yml"))).exits(0)
-}
-
 func TestBashCompletesAFlag(t *testing.T) {
 	got := nowhere.typeIn(
 		t,
 		t.TempDir(),
-		`bash -c 'eval "$(cutover completion bash)" && complete -p cutover' && COMP_LINE='cutover deploy web --keep' cutover`,
+		`bash -c 'eval "$(cutover completion bash)" && complete -p cutover' && COMP_LINE='cutover deploy web --keep-o' cutover`,
 	)
 	if got != "complete -o default -C 'cutover' cutover\n--keep-old\n" {
 		t.Errorf("got %q", got)

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -36,6 +37,7 @@ type Globals struct {
 	File            string `short:"f" placeholder:"FILE" help:"The file of services and their settings, or none. Default: cutover.yaml, if it is there."`
 	Message         string `short:"m" placeholder:"TEXT" help:"Why you make this change. It is kept in history, and may have 4096 bytes."`
 	JSON            bool   `name:"json" help:"Write one JSON event a line on stdout."`
+	GitHub          bool   `name:"github" help:"In GitHub Actions, write the step's outputs, and the report on the job's summary page."`
 	Yes             bool   `short:"y" help:"Go ahead without asking. Needed for a change when there is no terminal."`
 
 	// A saved plan says where it is for.
@@ -102,7 +104,8 @@ func Main() int {
 	if _, unwritten := errors.AsType[*fs.PathError](err); unwritten { // the help, or the version
 		return s.end(unwrittenError(err))
 	} else if err != nil {
-		s.JSON = wantsJSON(args)
+		s.JSON, s.GitHub = slices.Contains(args, "--json"), slices.Contains(args, "--github")
+		_ = s.openJob() // the command line's own error comes first
 		return s.end(usageError(err, variables))
 	}
 	return s.end(s.run(line))
@@ -110,6 +113,9 @@ func Main() int {
 
 func (s *session) run(line *kong.Context) error {
 	s.login = &login.Login{Profile: s.Profile, SessionName: s.sessionName(), AskCode: s.askCode}
+	if err := s.openJob(); err != nil {
+		return err
+	}
 	if err := s.readBlanks(line); err != nil {
 		return err
 	}
@@ -165,11 +171,6 @@ func variableOf(flag string) string {
 	return "CUTOVER_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
 }
 
-// wantsJSON is for a command line that did not parse.
-func wantsJSON(args []string) bool {
-	return strings.Contains(" "+strings.Join(args, " ")+" ", " --json ")
-}
-
 func usageError(err error, fromVariables environment) error {
 	for _, flag := range fromVariables {
 		if strings.HasPrefix(err.Error(), "--"+flag+":") {
@@ -208,6 +209,11 @@ func (s *session) end(err error) int {
 		display.JSON(s.stdout, errorEvent{Time: time.Now().UTC(), Type: "error", Message: message, Exit: exit})
 	case err == nil && s.finished.Message != "" && !s.JSON:
 		display.Println(s.stdout, "%s", s.lastWords())
+	}
+	if err != nil {
+		s.endJob(exit, display.Ending(message, s.finished.Advice))
+	} else {
+		s.endJob(exit, s.lastWords())
 	}
 	s.close(func(unwritten error) {
 		if unwritten != nil {

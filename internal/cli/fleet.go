@@ -46,7 +46,10 @@ func (c selection) attendFleet(
 		func(ctx context.Context, _ aws.Config, options cutover.Options) error {
 			config := s.fleetConfig()
 			config.Confirm, config.Interrupt, config.Receivers, config.RunCheck = options.Confirm, options.Interrupt, options.Receivers, probe.Run
-			config.OnEvent = func(event cutover.Event) { view.Event(s.blanks.inEvent(s.withGlobalsIn(event))) }
+			config.OnEvent = func(event cutover.Event) {
+				s.job.hear(event)
+				view.Event(s.blanks.inEvent(s.withGlobalsIn(event)))
+			}
 			config.OnPlan = func(run *fleet.Run) {
 				s.blanks.addTo(run)
 				if view.Settle(); run.ID == "" {
@@ -101,6 +104,7 @@ func (s *session) summarize(run *fleet.Run, err error) error {
 	if run == nil {
 		return err
 	}
+	s.tellJobOfRun(run)
 	for _, m := range run.Members {
 		m.Message, m.Advice = s.withGlobals(m.Message), s.adviceWithGlobals(m.Advice)
 	}
@@ -151,6 +155,7 @@ func (c *deployCommand) runFleet(s *session) error {
 		Message: strings.Join(lines, "\n"),
 		Advice:  c.advice(s),
 	}
+	s.job.hear(event)
 	if s.finished.Message = display.Ending(event.Message, event.Advice); s.JSON {
 		s.view.Event(event)
 	}

@@ -61,6 +61,7 @@ func (c *planCommand) runFleet(s *session) error {
 		return err
 	}
 	s.blanks.addTo(run)
+	s.job.summarize(display.FleetPlanMarkdown(run))
 	switch {
 	case s.JSON:
 		for _, m := range run.Members {

@@ -28,6 +28,7 @@ type output struct {
 	spooled, spooledErrors *spool.Writer
 	// incidental says that the command's ending does not depend on its output.
 	incidental bool
+	job        *job
 }
 
 func newOutput() *output {

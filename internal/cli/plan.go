@@ -75,6 +75,7 @@ func (c *planCommand) run(s *session) error {
 		return err
 	}
 	proposal, err := c.propose(s, service, func(event cutover.Event) {
+		s.job.summarize(display.PlanMarkdown(event.Message, event.Plan))
 		switch {
 		case s.JSON:
 			display.JSON(s.stdout, event)

@@ -82,7 +82,7 @@ func (c *reportCommand) gather(s *session) (*report.Report, string, error) {
 	case c.Fleet && c.Rehearsal == "" && c.Release == 0:
 		return c.ofFleet(s)
 	case !c.Fleet && c.Service != "" && c.Rehearsal == "":
-		return c.ofRelease(s)
+		return s.reportOfRelease(context.Background(), c.Service, c.Release)
 	case !c.Fleet && c.Rehearsal != "" && !namesRelease:
 		return c.ofRehearsal()
 	}
@@ -91,33 +91,33 @@ func (c *reportCommand) gather(s *session) (*report.Report, string, error) {
 	)
 }
 
-func (c *reportCommand) ofRelease(s *session) (*report.Report, string, error) {
-	ctx := context.Background()
+// reportOfRelease takes 0 for the latest.
+func (s *session) reportOfRelease(ctx context.Context, service string, number uint) (*report.Report, string, error) {
 	config, err := s.connect(ctx)
 	if err != nil {
 		return nil, "", err
 	}
-	releases, err := cutover.New(config, cutover.Options{Table: s.Table, OnEvent: s.aside}).History(ctx, c.Service)
+	releases, err := cutover.New(config, cutover.Options{Table: s.Table, OnEvent: s.aside}).History(ctx, service)
 	if err != nil {
 		return nil, "", err
 	}
 	// A clean-up shares the number of the release before it, and is shown only while it needs attention.
 	i := slices.IndexFunc(releases, func(r *cutover.Release) bool {
-		asked := c.Release == 0 || uint(r.Number) == c.Release
+		asked := number == 0 || uint(r.Number) == number
 		shown := r.Plan.Kind != orchestrator.KindRetire || r.State == orchestrator.StateNeedsPerson
 		return asked && shown
 	})
 	switch {
 	case i >= 0:
-		return report.OfRelease(releases[i], time.Now()), fmt.Sprintf("%s-release-%d", c.Service,
+		return report.OfRelease(releases[i], time.Now()), fmt.Sprintf("%s-release-%d", service,
 			releases[i].Number), nil
-	case c.Release > 0 && len(releases) > 0:
+	case number > 0 && len(releases) > 0:
 		return nil, "", orchestrator.Refuse("%s has no release %d on record: `cutover history %s` lists them",
-			c.Service, c.Release, c.Service)
+			service, number, service)
 	}
 	return nil, "", orchestrator.Refuse(
 		"%s has no release on record: check the name, the region and --table; `cutover status` lists the services",
-		c.Service)
+		service)
 }
 
 func (c *reportCommand) ofRehearsal() (*report.Report, string, error) {

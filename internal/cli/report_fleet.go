@@ -24,6 +24,10 @@ func (c *reportCommand) ofFleet(s *session) (*report.Report, string, error) {
 	if err != nil {
 		return nil, "", orchestrator.Refuse("%w", err)
 	}
+	return s.reportOfRun(ctx, run), "fleet", nil
+}
+
+func (s *session) reportOfRun(ctx context.Context, run *fleet.Run) *report.Report {
 	clients := map[fleet.Place]*cutover.Client{}
 	return report.OfFleet(run, time.Now(), func(m *fleet.Member) ([]*cutover.Release, error) {
 		if clients[m.Place] == nil {
@@ -34,7 +38,7 @@ func (c *reportCommand) ofFleet(s *session) (*report.Report, string, error) {
 			clients[m.Place] = cutover.New(config, cutover.Options{Table: s.Table, OnEvent: s.aside})
 		}
 		return clients[m.Place].History(ctx, m.Name())
-	}), "fleet", nil
+	})
 }
 
 // findRun returns the latest, or the latest that the service was in.

@@ -65,6 +65,7 @@ func (s *session) show(event cutover.Event) {
 	if event = s.withGlobalsIn(event); event.IsLast() {
 		s.finished = event
 	}
+	s.tellJobOfRelease(event)
 	s.view.Event(s.blanks.inEvent(event))
 }
 
