@@ -30,6 +30,10 @@ func (f *Fleet) Detach(ctx context.Context, request Request) (*Run, error) {
 			request.Services[i].Name())
 	}
 	for _, s := range request.Services {
+		if len(s.Spec.Hooks) > 0 {
+			return nil, orchestrator.Refuse("%s has a hook, which the Lambda never runs: leave that out, or --detach",
+				s.Name())
+		}
 		if err := s.Spec.CheckMetricsForLambda(); err != nil {
 			return nil, fmt.Errorf("%s: %w", s.Name(), err)
 		}

@@ -34,6 +34,7 @@ type Config struct {
 	// Interrupt, once closed, aborts the run. Ending the context instead leaves it to go on later.
 	Interrupt <-chan struct{}
 	RunCheck  func(ctx context.Context, check string, subject orchestrator.Subject) error
+	RunHook   func(ctx context.Context, command string, hook orchestrator.Hook) error
 	Receivers []orchestrator.Receiver
 	// ReturnAtPause has a command return, with no error, once only promote can take its run further.
 	ReturnAtPause bool

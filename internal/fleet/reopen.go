@@ -34,6 +34,7 @@ func (f *Fleet) reopen(ctx context.Context, run *Run, request Request) (bool, er
 		if moved, err := f.templateMoved(ctx, m, asked[m.Label()].LaunchTemplate); moved || err != nil {
 			return false, err
 		}
+		m.Spec.Hooks = asked[m.Label()].Hooks
 		m.Spec.Checks, m.Spec.Metrics = asked[m.Label()].Checks, asked[m.Label()].Metrics
 		m.Due, m.FailingSince, m.Doubled = time.Time{}, time.Time{}, false
 		neverBegan := m.State == Unfinished && m.Began.IsZero()

@@ -118,14 +118,15 @@ func (r Request) Home() Place {
 
 // asked leaves out the policy and the reasons, which may change on the way.
 func (r Request) asked() string {
-	type withChecks struct {
+	type withCommands struct {
 		Service
 		Checks []string
+		Hooks  []string `json:",omitempty"`
 	}
-	all := map[string]withChecks{}
+	all := map[string]withCommands{}
 	for _, s := range r.linked() {
 		s.Reason = ""
-		all[s.Label()] = withChecks{s, s.Spec.Checks}
+		all[s.Label()] = withCommands{s, s.Spec.Checks, s.Spec.Hooks}
 	}
 	if r.saved != nil {
 		return digest([]string{digest(all), r.saved.ID})

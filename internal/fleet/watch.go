@@ -146,6 +146,7 @@ func (f *Fleet) Abort(ctx context.Context, request Request) (*Run, error) {
 		run, err = f.Follow(ctx, request)
 	}
 	if errors.Is(err, errStopped) {
+		_ = run.takeCommands(request) // a rolled-back hook that it lacks is reported as skipped
 		var r *runner
 		if r, err = f.takeOver(ctx, store, run); err == nil {
 			err = r.drive(ctx)

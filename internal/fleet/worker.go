@@ -71,6 +71,7 @@ func (w *worker) engine(config orchestrator.Config) *orchestrator.Engine {
 	site := w.site
 	config.Playbook, config.AbortReason = newPlaybook(w), w.abortReason
 	config.Checks, config.RunCheck = w.member.Spec.Checks, w.fleet.RunCheck
+	config.Hooks, config.RunHook = w.member.Spec.Hooks, w.fleet.RunHook
 	config.Metrics = metric.OnlyGiven(w.member.Spec.Metrics)
 	config.ReturnAtPause, config.MayReturn = w.fleet.returns, w.mayReturn
 	config.Actor, config.Identify = w.actor, nobody

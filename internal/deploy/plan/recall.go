@@ -95,6 +95,7 @@ func (p *planner) draftRecall(
 	}
 	st.Shape, st.WasShape, st.Retags = made.WasShape, made.Shape, reversed(made.Retags)
 	p.markReshaped()
+	st.Was.Image = made.GreenImage // for the hooks
 	st.Forget = []string{kept.Name}
 	st.OldTemplates = p.Retained()
 	if made.Copy != nil {
