@@ -144,6 +144,8 @@ resource "terraform_data" "release" {
 
       CUTOVER_RETURN_AT_PAUSE = var.return_at_pause
 
+      CUTOVER_MESSAGE = var.message
+
       CUTOVER_FROM             = local.from
       CUTOVER_LAUNCH_TEMPLATE  = local.launch_template
       CUTOVER_COPY_TEMPLATE    = !local.in_place

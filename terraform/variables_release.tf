@@ -231,6 +231,18 @@ variable "keep_failed" {
   }
 }
 
+variable "message" {
+  description = "Why the release is made, for `cutover history`. Changing it starts no release."
+  type        = string
+  default     = ""
+  nullable    = false
+
+  validation {
+    condition     = length(var.message) <= 4096
+    error_message = "A message may have 4096 bytes: shorten it, or give only its first line."
+  }
+}
+
 variable "sns" {
   description = "The names or ARNs of SNS topics to tell how the release goes."
   type        = list(string)
