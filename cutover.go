@@ -117,6 +117,8 @@ type Options struct {
 	ReturnAtPause bool
 	// Actor is recorded with each release, approval, abort, lock and unlock. Its ARN is asked of AWS if it is empty.
 	Actor Actor
+	// ShowRegion puts the region in each event and notification, for a service that is in several.
+	ShowRegion bool
 	// Clock replaces the system's.
 	Clock orchestrator.Clock
 }
@@ -131,7 +133,12 @@ func New(config aws.Config, options Options) *Client {
 	if options.RunCheck == nil {
 		options.RunCheck = probe.Run
 	}
+	region := ""
+	if options.ShowRegion {
+		region = config.Region
+	}
 	return account.Engine(orchestrator.Config{
+		Region:        region,
 		Actor:         options.Actor,
 		Detach:        options.Detach,
 		ReturnAtPause: options.ReturnAtPause,

@@ -78,6 +78,9 @@ func whoInSlack(event orchestrator.Event) (text string) {
 
 func words(event orchestrator.Event) string {
 	text := "cutover: " + event.Message
+	if event.Region != "" {
+		text = "cutover, in " + event.Region + ": " + event.Message
+	}
 	if event.Plan != nil && event.Plan.Version != "" {
 		text += ": " + event.Plan.Version
 		if event.Plan.InPlace {

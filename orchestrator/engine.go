@@ -57,6 +57,8 @@ type Config struct {
 	// AbortedBy says who is behind AbortReason. It may be nil, or return nil.
 	AbortedBy func() *Actor
 
+	// Region, if set, is put in each event, for a service that is in several.
+	Region string
 	// Receivers returns those who are notified of how a release goes.
 	Receivers func(Spec) []Receiver
 	// Detach, if set, has Deploy leave its release to Stack.
@@ -152,6 +154,7 @@ func (h *holder) emit(event Event) {
 		return
 	}
 	event.Time, event.Service, event.Release = h.Clock.Now(), h.service, h.number
+	event.Region = h.Region
 	h.OnEvent(event)
 }
 

@@ -18,6 +18,7 @@ func (h *holder) notify(ctx context.Context, release *Release, event Event) {
 		return
 	}
 	event.Time, event.Service, event.Release = h.Clock.Now(), h.service, release.Number
+	event.Region = h.Region
 	event.Evidence = nil // a console is not for a chat room
 	for i, receive := range h.Receivers(release.Spec) {
 		h.outbox.Send(ctx, i, string(event.Type), func(ctx context.Context) error { return receive(ctx, event) })

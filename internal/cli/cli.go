@@ -204,6 +204,9 @@ func (s *session) end(err error) int {
 	if err != nil {
 		message = s.withGlobals(err.Error())
 	}
+	if runs := strings.Join(s.nowRuns, "\n"); runs != "" {
+		message, s.finished.Message = message+"\n"+runs, strings.TrimSpace(s.finished.Message+"\n"+runs)
+	}
 	switch {
 	case err != nil && s.JSON:
 		display.JSON(s.stdout, errorEvent{Time: time.Now().UTC(), Type: "error", Message: message, Exit: exit})

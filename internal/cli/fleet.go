@@ -69,6 +69,9 @@ func (c selection) attendFleet(
 		s.finished.Advice = c.advice(s)
 		return nil, held
 	}
+	if stored := run != nil && run.ID != ""; stored && (!run.Ended.IsZero() || err == nil && run.Execution == "") {
+		s.nowRuns = s.whatRuns(run.Uneven())
+	}
 	return run, err
 }
 
@@ -106,7 +109,8 @@ func (s *session) summarize(run *fleet.Run, err error) error {
 	}
 	s.tellJobOfRun(run)
 	for _, m := range run.Members {
-		m.Message, m.Advice = s.withGlobals(m.Message), s.adviceWithGlobals(m.Advice)
+		event := s.withGlobalsIn(m.Event(time.Time{}))
+		m.Message, m.Advice = event.Message, event.Advice
 	}
 	if s.JSON {
 		event := summaryEvent{

@@ -109,7 +109,7 @@ func (c *statusCommand) runFleet(s *session) error {
 		if standing.Err != nil {
 			errs = append(errs, fmt.Errorf("%s: %w", standing.Label(), standing.Err))
 		} else if s.JSON {
-			s.printStatus(standing.Status)
+			s.about(standing.Service).printStatus(standing.Status)
 		}
 	}
 	s.narrate("%s", display.FleetStatus(standings, run))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cutover/cutover"
 	"github.com/cutover/cutover/internal/cli/display"
+	"github.com/cutover/cutover/internal/fleet"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -19,7 +20,7 @@ func (historyCommand) Help() string {
 
 func (c *historyCommand) run(s *session) error {
 	var all []display.Entry
-	err := c.each(s, func(ctx context.Context, client *cutover.Client, service string) error {
+	err := c.each(s, func(ctx context.Context, s *session, client *cutover.Client, service string) error {
 		releases, err := client.History(ctx, service)
 		var locks []orchestrator.Decision
 		if err == nil {
@@ -28,16 +29,21 @@ func (c *historyCommand) run(s *session) error {
 		if err == nil && len(releases)+len(locks) == 0 {
 			// A name that is unknown altogether is more likely a mistake.
 			if _, err = client.Status(ctx, service); err == nil && !s.JSON {
-				display.Println(s.stdout, "%s has no release on record.", service)
+				display.Println(s.stdout, "%s has no release on record.", fleet.Label(service, s.among))
 			}
 		}
-		all = append(all, display.Entries(service, releases, locks)...)
+		for _, entry := range display.Entries(service, releases, locks) {
+			entry.Region = s.among
+			all = append(all, entry)
+		}
 		return err
 	})
 	if s.JSON {
 		for _, entry := range all {
 			if entry.Release != nil {
-				display.JSON(s.stdout, describeRelease(entry.Release))
+				event := describeRelease(entry.Release)
+				event.Region = entry.Region
+				display.JSON(s.stdout, event)
 			} else {
 				display.JSON(s.stdout, describeLock(entry))
 			}
@@ -52,6 +58,7 @@ func (c *historyCommand) run(s *session) error {
 type lockEvent struct {
 	Type    orchestrator.Action `json:"type"`
 	Service string              `json:"service"`
+	Region  string              `json:"region,omitempty"`
 	Time    time.Time           `json:"time"`
 	Until   time.Time           `json:"until,omitzero"`
 	Actor   cutover.Actor       `json:"actor,omitzero"`
@@ -59,13 +66,17 @@ type lockEvent struct {
 
 func describeLock(entry display.Entry) lockEvent {
 	lock := entry.Lock
-	return lockEvent{Type: lock.Action, Service: entry.Service, Time: lock.Time, Until: lock.Until, Actor: lock.Actor}
+	return lockEvent{
+		Type: lock.Action, Service: entry.Service, Region: entry.Region,
+		Time: lock.Time, Until: lock.Until, Actor: lock.Actor,
+	}
 }
 
 // releaseEvent is a release without the parts that only the machine reads.
 type releaseEvent struct {
 	Type      string                     `json:"type"`
 	Service   string                     `json:"service"`
+	Region    string                     `json:"region,omitempty"`
 	Release   int                        `json:"release"`
 	Kind      orchestrator.Kind          `json:"kind"`
 	State     orchestrator.State         `json:"state"`

@@ -43,7 +43,7 @@ func TestHowAReleaseInPlaceReads(t *testing.T) {
 			}
 			if bakes++; bakes == 2 {
 				now, err := reader.Status(t.Context(), "shop")
-				display.Status(&status, now)
+				display.Status(&status, now, "")
 				fleetStatus.WriteString(display.FleetStatus([]fleet.Standing{{Status: now, Err: err}}, nil))
 			}
 		}

@@ -62,7 +62,7 @@ func (c *planCommand) propose(s *session, service string, onPlan func(cutover.Ev
 
 // aside keeps retries out of what a reading command prints.
 func (s *session) aside(event cutover.Event) {
-	display.Println(s.stderr, "%s: %s", event.Type, event.Message)
+	display.Println(s.stderr, "%s: %s", event.Type, display.InRegion(cmp.Or(event.Region, s.among), event.Message))
 }
 
 func (c *planCommand) run(s *session) error {

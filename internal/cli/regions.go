@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cutover/cutover/internal/fleet"
 	"github.com/cutover/cutover/internal/fleet/fleetfile"
 	"github.com/cutover/cutover/internal/text/nearest"
 	"github.com/cutover/cutover/orchestrator"
@@ -46,6 +47,14 @@ func (s *session) in(region string) *session {
 	there := *s
 	there.Region, there.among = region, region
 	return &there
+}
+
+// about is the session for a member of a fleet.
+func (s *session) about(member fleet.Service) *session {
+	if member.Spread {
+		return s.in(member.Region())
+	}
+	return s
 }
 
 // eachRegion calls do for each region, even after one has failed. With a single region, do gets the session itself.

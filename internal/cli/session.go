@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -30,6 +31,8 @@ type session struct {
 	answers  *bufio.Reader
 	// among is the region, if the session is for one of a service's several.
 	among string
+	// nowRuns ends a command that has changed a service in several regions.
+	nowRuns []string
 }
 
 func onTerminal(f *os.File) bool { return term.IsTerminal(f.Fd()) }
@@ -70,6 +73,9 @@ func (s *session) show(event cutover.Event) {
 }
 
 func (s *session) withGlobalsIn(event cutover.Event) cutover.Event {
+	if event.Region = cmp.Or(event.Region, s.among); event.Region != s.among {
+		s = s.in(event.Region)
+	}
 	event.Message, event.Advice = s.withGlobals(event.Message), s.adviceWithGlobals(event.Advice)
 	return event
 }
@@ -82,7 +88,8 @@ func (s *session) globalFlags() string {
 		{"account", s.Account}, {"table", s.Table}, {"file", s.File},
 	} {
 		isDefault := flag[1] == "" || flag == [2]string{"table", usualTable} || flag == [2]string{"file", noFile}
-		if !isDefault && !s.flags.fromFile(flag[0]) {
+		oneOfSeveral := flag[0] == "region" && s.among != ""
+		if oneOfSeveral || !isDefault && !s.flags.fromFile(flag[0]) {
 			flags += " --" + flag[0] + " " + shell.Quote(flag[1])
 		}
 	}

@@ -2,10 +2,12 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/cutover/cutover"
 	"github.com/cutover/cutover/internal/cli/display"
+	"github.com/cutover/cutover/internal/fleet"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -26,8 +28,26 @@ func (statusCommand) Help() string {
   cutover status --all`
 }
 
-// each calls f for the service that was named, or for all.
-func (c onAnyService) each(s *session, f func(context.Context, *cutover.Client, string) error) error {
+// reading is a command's work on one service in one region.
+type reading func(ctx context.Context, s *session, client *cutover.Client, service string) error
+
+// each calls f for the service that was named, or for all, in each region. It is no error that some have had no release.
+func (c onAnyService) each(s *session, f reading) error {
+	unreleased := 0
+	return s.eachRegion(func(there *session) error {
+		err := c.eachThere(there, f)
+		if !errors.Is(err, orchestrator.ErrNoRelease) {
+			return err
+		}
+		if unreleased++; unreleased == len(s.regions()) {
+			return err
+		}
+		there.narrate("%s has no release on record.", fleet.Label(c.Service, there.among))
+		return nil
+	})
+}
+
+func (c onAnyService) eachThere(s *session, f reading) error {
 	ctx := context.Background()
 	config, err := s.connect(ctx)
 	if err != nil {
@@ -46,7 +66,7 @@ func (c onAnyService) each(s *session, f func(context.Context, *cutover.Client, 
 			config.Region)
 	}
 	for _, service := range services {
-		if err := f(ctx, client, service); err != nil {
+		if err := f(ctx, s, client, service); err != nil {
 			return err
 		}
 	}
@@ -57,6 +77,7 @@ type statusEvent struct {
 	Time    time.Time                 `json:"time"`
 	Type    string                    `json:"type"`
 	Service string                    `json:"service"`
+	Region  string                    `json:"region,omitempty"`
 	Groups  []orchestrator.GroupState `json:"groups"`
 	Holder  string                    `json:"holder,omitempty"`
 	Lock    *orchestrator.Lock        `json:"lock,omitempty"`
@@ -64,19 +85,22 @@ type statusEvent struct {
 }
 
 func (c *statusCommand) run(s *session) error {
+	if c.spread {
+		return c.runRegions(s)
+	}
 	if c.isFleet() {
 		return c.runFleet(s)
 	}
 	service, _ := c.only() // none is every service
-	return c.orShow(s, service, func() error {
-		return onAnyService{service}.each(s, func(ctx context.Context, client *cutover.Client, service string) error {
-			status, err := client.Status(ctx, service)
-			if err == nil {
-				s.printStatus(status)
-			}
-			return err
-		})
-	})
+	return c.orShow(s, service, func() error { return onAnyService{service}.each(s, showStatus) })
+}
+
+func showStatus(ctx context.Context, s *session, client *cutover.Client, service string) error {
+	status, err := client.Status(ctx, service)
+	if err == nil {
+		s.printStatus(status)
+	}
+	return err
 }
 
 func (s *session) printStatus(status *orchestrator.Status) {
@@ -95,6 +119,7 @@ func (s *session) printStatus(status *orchestrator.Status) {
 			Time:    time.Now().UTC(),
 			Type:    "status",
 			Service: service,
+			Region:  s.among,
 			Groups: append(
 				[]orchestrator.GroupState{},
 				status.Groups...),
@@ -103,6 +128,6 @@ func (s *session) printStatus(status *orchestrator.Status) {
 			Latest: describeRelease(status.Release),
 		})
 	} else {
-		display.Status(s.stdout, status)
+		display.Status(s.stdout, status, s.among)
 	}
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -72,7 +73,8 @@ func serviceOf(file *fleetfile.File, region, group string) string {
 	for _, name := range file.Names {
 		values := file.Of(name)
 		there := fleetfile.Get[string](values, "region")
-		if fleetfile.Get[string](values, "from") == group && (there == "" || there == region) {
+		isThere := there == "" || slices.Contains(fleetfile.Regions(there), region)
+		if fleetfile.Get[string](values, "from") == group && isThere {
 			return name
 		}
 	}

@@ -1,9 +1,11 @@
 package fleet
 
 import (
+	"context"
 	"slices"
 	"strings"
 
+	"github.com/cutover/cutover/internal/retry"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -111,4 +113,59 @@ func skipHeldBack(members []*Member) {
 			m.State, m.Message = Skipped, "not begun: "+other.Label()+" did not pass preflight"
 		}
 	}
+}
+
+// earlierRegion is a member that has gone live, as the next region of its service finds it.
+type earlierRegion struct {
+	member Member
+	site   *site
+}
+
+// earlierRegion returns nil unless the run has released the member's service in the region before.
+func (r *runner) earlierRegion(m *Member) *earlierRegion {
+	for _, label := range m.After {
+		if other := r.named[label]; other != nil && other.Name() == m.Name() && other.State == Live {
+			return &earlierRegion{*other, r.sites[other.Place]}
+		}
+	}
+	return nil
+}
+
+var errWithdrawn = orchestrator.Refuse("not begun: the region before it has been rolled back or released again since")
+
+// stillServes keeps a version that has been taken back in one region from going on to the next.
+func (e *earlierRegion) stillServes(ctx context.Context) error {
+	if e == nil {
+		return nil
+	}
+	record, err := e.site.account.Store.Load(ctx, e.member.Name())
+	switch {
+	case err != nil:
+		return retry.Unclassified(err)
+	case e.member.superseded(e.member.Green, record):
+		return errWithdrawn
+	}
+	return nil
+}
+
+// Uneven returns the places of the services whose regions may now run different versions, or of the only service.
+func (r *Run) Uneven() (places []Service) {
+	good, begun := map[string]bool{}, map[string]bool{}
+	for _, m := range r.Members {
+		soFar, seen := good[m.Name()]
+		good[m.Name()] = m.State.Good() && (soFar || !seen)
+		begun[m.Name()] = begun[m.Name()] || !m.Began.IsZero()
+	}
+	for _, m := range r.Members {
+		if stoppedShort := begun[m.Name()] && !good[m.Name()]; m.Spread && (stoppedShort || len(good) == 1) {
+			places = append(places, m.Service)
+		}
+	}
+	return places
+}
+
+// Latest returns the latest run of just these services, or nil.
+func (f *Fleet) Latest(ctx context.Context, request Request) (*Run, error) {
+	run, _, err := f.latest(ctx, request)
+	return run, err
 }

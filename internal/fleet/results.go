@@ -51,6 +51,8 @@ func (r *runner) applyResult(m *Member, w *worker, l result) {
 	case errors.Is(l.err, errOutgrown):
 		m.Need, r.regionOf(m).Measured = w.need, time.Time{}
 		r.set(m, Waiting, "needs more quota than preflight found")
+	case errors.Is(l.err, errWithdrawn):
+		r.set(m, Skipped, l.err.Error())
 	case errors.Is(l.err, errNotBegun):
 		r.set(m, Skipped, r.rollBackReason)
 	case errors.Is(l.err, orchestrator.ErrBusy):

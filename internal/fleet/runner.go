@@ -184,6 +184,7 @@ func (r *runner) launch(ctx context.Context) {
 		}
 		if !working {
 			w = r.newWorker(m, r.run.Execution)
+			w.earlier = r.earlierRegion(m)
 			w.actor, w.mayReturn, r.workers[m] = r.run.actorFor(m), r.leaving.Load, w
 		}
 		if r.rollBackReason != "" && !m.Reverting {

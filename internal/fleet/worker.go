@@ -24,6 +24,7 @@ type worker struct {
 	// execution is set in the Lambda.
 	execution   string
 	inPreflight bool
+	earlier     *earlierRegion
 	// mayReturn says whether it is to leave its release at a pause.
 	mayReturn func() bool
 	actor     orchestrator.Actor
@@ -69,6 +70,7 @@ func (w *worker) commands() *orchestrator.Engine {
 
 func (w *worker) engine(config orchestrator.Config) *orchestrator.Engine {
 	site := w.site
+	config.Region = w.member.Region()
 	config.Playbook, config.AbortReason = newPlaybook(w), w.abortReason
 	config.Checks, config.RunCheck = w.member.Spec.Checks, w.fleet.RunCheck
 	config.Hooks, config.RunHook = w.member.Spec.Hooks, w.fleet.RunHook
@@ -142,6 +144,9 @@ func (w *worker) work(ctx context.Context) (*orchestrator.Release, error) {
 	case m.Planned != nil:
 		return w.commands().Apply(ctx, m.savedProposal())
 	default:
+		if err := w.earlier.stillServes(ctx); err != nil {
+			return nil, err
+		}
 		return w.commands().Deploy(ctx, m.Spec)
 	}
 }

@@ -9,12 +9,15 @@ import (
 	"text/tabwriter"
 	"time"
 
+	"github.com/cutover/cutover/internal/fleet"
 	"github.com/cutover/cutover/orchestrator"
 )
 
 // Entry is one row of history: a release, or else a lock or an unlock.
 type Entry struct {
 	Service string
+	// Region is empty unless the service is in several.
+	Region  string
 	Release *orchestrator.Release
 	Lock    orchestrator.Decision
 }
@@ -34,9 +37,16 @@ func Entries(service string, releases []*orchestrator.Release, locks []orchestra
 // History writes a table, and then for each entry who asked for it and why, what its gates measured and why it failed.
 func History(out io.Writer, entries []Entry) {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	_, _ = io.WriteString(table, "SERVICE\tRELEASE\tSTARTED\tTOOK\tOUTCOME\tGROUP\tVERSION\tBY\n")
+	heading := "SERVICE\t"
+	if len(entries) > 0 && entries[0].Region != "" {
+		heading += "REGION\t"
+	}
+	_, _ = io.WriteString(table, heading+"RELEASE\tSTARTED\tTOOK\tOUTCOME\tGROUP\tVERSION\tBY\n")
 	for _, e := range entries {
 		cells := mapped(e.cells(), func(cell string) string { return Text(cmp.Or(cell, "-")) })
+		if e.Region != "" {
+			cells = slices.Insert(cells, 1, e.Region)
+		}
 		_, _ = io.WriteString(table, strings.Join(cells, "\t")+"\n")
 	}
 	_ = table.Flush()
@@ -66,11 +76,11 @@ func (e Entry) cells() []string {
 }
 
 func (e Entry) details() (title string, lines []string) {
-	r := e.Release
+	r, service := e.Release, fleet.Label(e.Service, e.Region)
 	if r == nil {
 		done := e.Lock.Title() + " on " + Stamp(e.Lock.Time)
-		if title = "Unlock of " + e.Service; e.Lock.Action == orchestrator.ActionLocked {
-			title = "Lock of " + e.Service
+		if title = "Unlock of " + service; e.Lock.Action == orchestrator.ActionLocked {
+			title = "Lock of " + service
 		}
 		if !e.Lock.Until.IsZero() {
 			done += ", until " + Stamp(e.Lock.Until) + ","
@@ -84,5 +94,5 @@ func (e Entry) details() (title string, lines []string) {
 	if r.Evidence != nil {
 		why = slices.Insert(why, 0, EvidenceText(r.Evidence))
 	}
-	return fmt.Sprintf("Release %d of %s", r.Number, e.Service), slices.Concat(versionLines(r), whoLines(r), why)
+	return fmt.Sprintf("Release %d of %s", r.Number, service), slices.Concat(versionLines(r), whoLines(r), why)
 }

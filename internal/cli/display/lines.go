@@ -34,6 +34,7 @@ var labels = map[orchestrator.EventType]string{
 func (l *lines) Event(event orchestrator.Event) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	event.Message = InRegion(event.Region, event.Message)
 	switch event.Type {
 	case orchestrator.EventPlan:
 		Println(l.out, "%s", PlanText(event.Message, event.Plan))

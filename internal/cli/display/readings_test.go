@@ -65,7 +65,7 @@ func TestHistoryAndStatusHaveTheReadings(t *testing.T) {
 	}
 	var out bytes.Buffer
 	History(&out, []Entry{{Service: release.Spec.Service, Release: release}})
-	Status(&out, &orchestrator.Status{Release: release})
+	Status(&out, &orchestrator.Status{Release: release}, "")
 	const want = "errors: 9 readings, 1 bad, 2 without evidence. " +
 		"The last, at 00:01:10: green 0.3, blue 0.002, at most 0.01: bad\n"
 	if strings.Count(out.String(), want) != 2 {

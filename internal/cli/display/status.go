@@ -7,15 +7,16 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cutover/cutover/internal/fleet"
 	"github.com/cutover/cutover/orchestrator"
 )
 
 // mostInstances is how many of a group's instances get a line each.
 const mostInstances = 12
 
-// Status writes a service's groups and its latest release.
-func Status(out io.Writer, status *orchestrator.Status) {
-	Println(out, "%s", status.Service)
+// Status writes a service's groups and its latest release. The region is empty unless it is one of several.
+func Status(out io.Writer, status *orchestrator.Status, region string) {
+	Println(out, "%s", fleet.Label(status.Service, region))
 	for _, g := range status.Groups {
 		traffic := ""
 		if balanced(status.Groups) {

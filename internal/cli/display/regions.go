@@ -1,0 +1,36 @@
+package display
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/cutover/cutover/internal/fleet"
+	"github.com/cutover/cutover/orchestrator"
+)
+
+// NowRuns is one line on what serves in one of a service's regions.
+func NowRuns(s fleet.Standing) string {
+	switch {
+	case errors.Is(s.Err, orchestrator.ErrNoRelease):
+		return s.Label() + " has had no release, and is as it was."
+	case s.Err != nil:
+		return fmt.Sprintf("%s could not be read: %s", s.Label(), gist(s.Err.Error()))
+	}
+	g, release := mainGroup(s.Status.Groups), s.Status.Release
+	if g.Name == "" {
+		return s.Label() + " has no group."
+	}
+	line := fmt.Sprintf("%s now runs %s in %s, with %d of %d healthy.", s.Label(), g.Version, g.Name, g.Healthy, g.Desired)
+	if release.Unfinished() {
+		line += fmt.Sprintf(" Release %d, %s: %s.", release.Number, subject(release, shortVersion(release)), Outcome(release))
+	}
+	return line
+}
+
+// InRegion says which region a message is about, if there are several.
+func InRegion(region, message string) string {
+	if region == "" || message == "" {
+		return message
+	}
+	return region + ": " + message
+}
