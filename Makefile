@@ -5,7 +5,8 @@ export PATH := $(TOOLS)/bin:$(PATH)
 PACKAGES = golangci-lint=2.12.2 actionlint=1.7.12 goreleaser=2.11.2 \
 	terraform=1.15.5 opentofu=1.11.5 terraform-provider-aws=6.46.0 \
 	python=3.13 moto=5.1.22 flask flask-cors antlr4-python3-runtime=4.13.2 jsonpath-ng \
-	cfn-lint=1.47.1 aws-sam-translator=1.108.0 aws-lambda-runtime-interface-emulator=1.34 prometheus=2.34.0
+	cfn-lint=1.47.1 aws-sam-translator=1.108.0 aws-lambda-runtime-interface-emulator=1.34 prometheus=2.34.0 \
+	awscli=2.34.24
 
 .PHONY: build test lint race sweep record compare-recordings dist integration bench picture tools \
 	acceptance acceptance-clean acceptance-simulated

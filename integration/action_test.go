@@ -148,13 +148,13 @@ func TestTheActionReleasesAcrossJobs(t *testing.T) {
 	const message = "It's \"fixed\": $(touch run) <b>\n::error::and more"
 
 	has(t, j.runs("plan web --ami name:web-1.3", "", 0, "", "done"), "web-1.3")
-	has(t, j.runs(deploy, message, 0, "1", "paused"), "(touch run) &lt;b&gt;")
+	has(t, j.runs(deploy, message, 0, "2", "paused"), "```text\n"+message+"\n```")
 	has(t, j.runs("promote web --release 7", "", 2, "", "refused"), "release 7")
 	j.runs(`rollback web --release ""`, "", 2, "", "refused")
-	has(t, j.runs("promote web --release 1", "", 0, "1", "succeeded"), "web-v002")
+	has(t, j.runs("promote web --release 2", "", 0, "2", "succeeded"), "web-v002")
 	j.runs(deploy, "", 0, "", "unchanged")
-	has(t, j.runs("deploy web --ami ami-broken --health-timeout 8s", "", 3, "2", "rolled_back"), "config.yaml")
-	j.runs("rollback web --release 2", "", 0, "2", "rolled_back")
+	has(t, j.runs("deploy web --ami ami-broken --health-timeout 8s", "", 3, "3", "rolled_back"), "config.yaml")
+	j.runs("rollback web --release 3", "", 0, "3", "rolled_back")
 
 	if _, err := os.Stat(j.dir + "/run"); err == nil {
 		t.Error("the message was run")
