@@ -15,7 +15,7 @@ func (e *Engine) Rollback(ctx context.Context, service string) (*Release, error)
 	if err != nil {
 		return nil, err
 	}
-	if release := record.Release; release.Unfinished() && release.Plan.Kind == KindDeploy && !release.committed() {
+	if release := record.Release; release.canBeReverted() {
 		if err := h.confirm(ctx, describeUnfinished(release)+" Roll it back?"); err != nil {
 			return nil, err
 		}
@@ -62,7 +62,7 @@ func (e *Engine) Rollback(ctx context.Context, service string) (*Release, error)
 				Plan: Plan{
 					Kind: KindRollback,
 					Warnings: []string{
-						"the latest release has already been rolled back; to go elsewhere, deploy that version",
+						"the latest release has already been rolled back; to go further back, give --to and a release from history",
 					},
 				},
 			}, nil
@@ -85,17 +85,13 @@ func unless(expected, err error) error {
 // findMaker returns the release that brought in the live group, and whether
 // Rollback has had the last word.
 func (h *holder) findMaker(ctx context.Context, record *Record) (made *Release, reverted bool, err error) {
-	isMaker := func(r *Release) bool {
-		madeLive := r.Plan.Kind != KindRetire && r.committed()
-		return record.Live != nil && r.Plan.Green == record.Live.Group && madeLive
-	}
 	releases := []*Release{record.Release}
-	if !isMaker(record.Release) {
+	if !record.madeLive(record.Release) {
 		if releases, err = h.history(ctx, record); err != nil {
 			return nil, false, err
 		}
 	}
-	if i := slices.IndexFunc(releases, isMaker); i >= 0 {
+	if i := slices.IndexFunc(releases, record.madeLive); i >= 0 {
 		made = releases[i]
 	}
 	latest := slices.IndexFunc(releases, func(r *Release) bool { return r.Plan.Kind != KindRetire })

@@ -1,12 +1,15 @@
 package cli
 
 import (
+	"errors"
+
 	"github.com/cutover/cutover"
 	"github.com/cutover/cutover/internal/cli/command"
 )
 
 type rollbackCommand struct {
 	onService
+	To command.ReleaseNumber `placeholder:"N" noblank:"" help:"Go back to the version that this release ran, as history lists it."`
 	command.Numbered
 	team
 }
@@ -14,11 +17,23 @@ type rollbackCommand struct {
 func (rollbackCommand) Help() string {
 	return `With a group kept by --keep-old, traffic goes back to it at once. With none, the version before the live one is released again. An unfinished release is aborted instead. Running it again goes back no further.
 
+With --to, it goes back to the launch template version, AMI, instance type and tags of any release that went live. The sizes stay as they are. It does nothing if that version serves already.
+
 In a pipeline, give --release: it does nothing if that release has already been rolled back, and refuses if a later one has replaced it.
 
 Examples:
   cutover rollback web
+  cutover rollback web --to 4
   cutover rollback web --release 7 --yes`
+}
+
+// Validate is for kong.
+func (c *rollbackCommand) Validate() error {
+	if c.To != 0 && c.Release != 0 {
+		return errors.New("--to names a release to go back to, and --release one to take back: " +
+			"give only one, and look for CUTOVER_TO and CUTOVER_RELEASE")
+	}
+	return nil
 }
 
 func (c *rollbackCommand) run(s *session) error {
@@ -26,5 +41,6 @@ func (c *rollbackCommand) run(s *session) error {
 }
 
 func (c *rollbackCommand) act() act {
-	return onRelease(c.Release, (*cutover.Client).Rollback, (*cutover.Client).RollbackRelease)
+	oneBack := onRelease(c.Release, (*cutover.Client).Rollback, (*cutover.Client).RollbackRelease)
+	return onRelease(c.To, oneBack, (*cutover.Client).RollbackTo)
 }

@@ -1,11 +1,13 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/internal/deploy/describe"
 	"github.com/cutover/cutover/internal/deploy/observe"
 	"github.com/cutover/cutover/internal/deploy/sets"
 	"github.com/cutover/cutover/internal/deploy/state"
@@ -93,6 +95,7 @@ func (r rewinder) plan(ctx context.Context) (*Outline, error) {
 	if inPlace {
 		live = r.Offered
 	}
+	r.warnOfOtherTypes(live)
 	kept := r.keptToRecall()
 	// After --force, a kept group differs from the live one in more than a version can tell.
 	if keptIsTargets := kept != nil && kept.Name == r.Target.Plan.Green; !keptIsTargets {
@@ -184,6 +187,17 @@ func (r rewinder) servesAlready(ctx context.Context, live *cloud.Group) (bool, e
 	}
 	images, err := r.Cloud.Members.Images(ctx, active)
 	return !slices.ContainsFunc(active, func(id string) bool { return images[id] != runs.AMI }), err
+}
+
+// warnOfOtherTypes is for a mixed instances policy, which belongs to the group and not to a version.
+func (r rewinder) warnOfOtherTypes(live *cloud.Group) {
+	runs := r.Target.Runs
+	ran := cmp.Or(describe.List(runs.MixedTypes), runs.InstanceType)
+	if live == nil || ran == "" || slices.Equal(live.Mix.TypeNames(), runs.MixedTypes) {
+		return
+	}
+	r.Warn("release %d ran on %s. The mixed instances policy of %s has been changed since, and stays as it is",
+		r.Target.Number, ran, live.Name)
 }
 
 // warnOfWhatStays names the later changes that are no part of a version.
