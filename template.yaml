@@ -477,6 +477,7 @@ Resources:
                 Action:
                   - autoscaling:DescribeAccountLimits
                   - autoscaling:DescribeAutoScalingGroups
+                  - autoscaling:DescribeAutoScalingInstances
                   - autoscaling:DescribeInstanceRefreshes
                   - autoscaling:DescribeLifecycleHooks
                   - autoscaling:DescribeNotificationConfigurations
@@ -549,6 +550,7 @@ Resources:
                   - autoscaling:DeleteAutoScalingGroup
                   - autoscaling:DeleteLifecycleHook
                   - autoscaling:DeleteWarmPool
+                  - autoscaling:DetachInstances
                   - autoscaling:DetachTrafficSources
                   - autoscaling:EnableMetricsCollection
                   - autoscaling:PutLifecycleHook
@@ -625,6 +627,20 @@ Resources:
                 Resource:
                   - "*"
                 Condition: {"StringEquals": {"iam:AWSServiceName": ["autoscaling.amazonaws.com"]}}
+              - Sid: TagFailed
+                Effect: Allow
+                Action:
+                  - ec2:CreateTags
+                Resource:
+                  - !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:${AWS::AccountId}:instance/*
+                Condition: {"ForAllValues:StringEquals": {"aws:TagKeys": ["cutover:failed"]},"StringLike": {"aws:RequestTag/cutover:failed": ["*"],"ec2:ResourceTag/cutover:service": ["*"]}}
+              - Sid: TerminateFailed
+                Effect: Allow
+                Action:
+                  - ec2:TerminateInstances
+                Resource:
+                  - !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:${AWS::AccountId}:instance/*
+                Condition: {"StringLike": {"ec2:ResourceTag/cutover:failed": ["*"]}}
               - Sid: Deregister
                 Effect: Allow
                 Action:

@@ -44,6 +44,8 @@ type Cloud struct {
 	TerminationHooks TerminationHooks
 	// AlarmDefinitions may be nil: a plan then warns only of the alarms that Alarms.Watching names.
 	AlarmDefinitions AlarmDefinitions
+	// LoneInstances may be nil, which refuses a release that is to keep a failed instance.
+	LoneInstances LoneInstances
 	// Images may be nil, which refuses an AMI that is not given by its id.
 	Images Images
 	// Metrics may be nil, which refuses a release that has a gate on one.

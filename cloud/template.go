@@ -47,6 +47,8 @@ type Template struct {
 	// Exclusive lists the network interfaces, addresses and prefixes that it
 	// names, each of which only one instance can hold.
 	Exclusive []string
+	// TerminationProtected holds against EC2's own TerminateInstances, and not against Auto Scaling.
+	TerminationProtected bool
 	// InstanceTags are those that it gives its instances. TagsInMetadata says that they can read their own.
 	InstanceTags   map[string]string
 	TagsInMetadata bool

@@ -57,6 +57,11 @@ func (h *holder) advance(ctx context.Context, record *Record) (Tick, error) {
 	if h.AbortReason != nil && record.AskToAbort(h.AbortReason()) && h.AbortedBy != nil {
 		record.Request.Actor = h.AbortedBy()
 	}
+	if record.Lease.Owner == h.owner && !release.Undoing {
+		if err := h.endFailedInstances(ctx, record, false); err != nil {
+			return Tick{Release: release}, err
+		}
+	}
 	run := h.newRun(record)
 	if record.Request.is(actionYield) {
 		record.Request = nil // whoever it was meant for has gone

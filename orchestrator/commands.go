@@ -3,6 +3,7 @@ package orchestrator
 import (
 	"context"
 	"reflect"
+	"slices"
 	"time"
 )
 
@@ -30,6 +31,12 @@ func (h *holder) planAndRun(
 		}
 		if len(draft.Plan.Steps) == 0 {
 			h.number = 0 // a pipeline would take any number for that of a release of its own
+			if record.Failed != nil && draft.Plan.Kind == KindDestroy {
+				return nil, h.destroyOnlyFailed(ctx, record)
+			}
+			if draft.Plan.Kind != KindRetire { // a sweep has just done it
+				_ = h.endFailedBetweenReleases(ctx, record) // whoever has changed the record goes on with it
+			}
 			for _, warning := range draft.Plan.Warnings {
 				h.say(EventNotice, "%s", warning)
 			}
@@ -60,6 +67,11 @@ func (h *holder) planAndRun(
 		release, err := h.begin(ctx, record, asRead, *spec, draft)
 		if err != nil || release.moving() {
 			return release, err
+		}
+		if record.Failed != nil && draft.Plan.Kind == KindDestroy && release.State == StateSucceeded {
+			if err := h.destroyFailedInstances(ctx); err != nil {
+				return release, err
+			}
 		}
 		return h.finish(release)
 	}
@@ -105,10 +117,14 @@ func (r *Release) Ending(now time.Time) Event {
 }
 
 func finished(release *Release) Event {
+	advice := release.Advice
+	if kept := release.FailedInstance; kept != nil {
+		advice = slices.Concat(advice, []Advice{kept.Session()})
+	}
 	return Event{
 		Type:     EventFinished,
 		State:    release.State,
-		Advice:   release.Advice,
+		Advice:   advice,
 		Evidence: release.Evidence,
 		Message:  summary(release),
 		Actor:    release.Actor,

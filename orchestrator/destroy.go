@@ -25,6 +25,9 @@ func (e *Engine) Destroy(ctx context.Context, service string) (*Release, error) 
 		if err := h.underLock(record, draft, err); err != nil {
 			return nil, err
 		}
+		if record.Failed != nil {
+			draft.Plan.Notes = append(draft.Plan.Notes, "This also terminates "+record.Failed.label()+".")
+		}
 		return draft, h.checkClaims(ctx, record, draft)
 	})
 }

@@ -141,6 +141,9 @@ func (h *holder) begin(ctx context.Context, record *Record, asRead []byte, spec 
 	if err := h.checkLock(record, draft.Plan); err != nil {
 		return nil, err
 	}
+	if draft.Plan.Kind == KindDestroy {
+		record.expireFailed(h.Clock.Now())
+	}
 	record.Release, record.Live, record.Request = release, draft.Live, nil
 	record.Format = record.FormatNeeded()
 	err := h.retry(ctx, timeoutDuringRelease, func() error {

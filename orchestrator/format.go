@@ -27,7 +27,7 @@ func (r *Release) FormatNeeded() int { return formatFor(r.Spec, r.Plan) }
 // FormatNeeded is the format in which a Store should keep the record.
 func (r *Record) FormatNeeded() int {
 	switch {
-	case r.Lock != nil, r.InPlace(), r.Live != nil && r.Live.SeveralPairs:
+	case r.Lock != nil, r.Failed != nil, r.InPlace(), r.Live != nil && r.Live.SeveralPairs:
 		return LatestFormat
 	case r.Release != nil:
 		return r.Release.FormatNeeded()

@@ -57,6 +57,11 @@ func (h *holder) checkDetach(ctx context.Context, spec Spec) error {
 		if err := h.Stack.Check(ctx); err != nil {
 			return err
 		}
+		if stack, mayBeOld := h.Stack.(FailureStack); mayBeOld && spec.KeepFailed > 0 {
+			if err := stack.KeepsFailed(ctx); err != nil {
+				return err
+			}
+		}
 		return h.checkStackReads(ctx, spec)
 	})
 }

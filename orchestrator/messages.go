@@ -77,6 +77,10 @@ func summary(r *Release) string {
 
 func ending(r *Release) string {
 	took := r.Ended.Sub(r.Started).Round(time.Second)
+	isLeft := "is left"
+	if r.FailedInstance != nil {
+		isLeft += " but " + r.FailedInstance.ID
+	}
 	switch {
 	case r.State == StateNeedsPerson && r.Cause != "":
 		return fmt.Sprintf("%s needs a person. It was rolling back: %s\nIt stopped because %s", r.label(), r.Cause,
@@ -88,8 +92,8 @@ func ending(r *Release) string {
 			r.Cause)
 	case r.Plan.InPlace && r.State == StateRolledBack && r.Plan.Blue != "":
 		return fmt.Sprintf(
-			"%s was rolled back after %s: %s runs the earlier version, and no new instance is left.\nCause: %s",
-			r.label(), took, r.Plan.Blue, r.Cause)
+			"%s was rolled back after %s: %s runs the earlier version, and no new instance %s.\nCause: %s",
+			r.label(), took, r.Plan.Blue, isLeft, r.Cause)
 	case r.Plan.InPlace && r.Plan.Kind == KindDestroy:
 		return fmt.Sprintf("%s is forgotten: %s stays, and is its owner's alone", r.Spec.Service, r.Plan.Blue)
 	case r.Plan.Reason != "":
@@ -97,11 +101,11 @@ func ending(r *Release) string {
 	case r.Plan.Kind == KindRetire:
 		return fmt.Sprintf("%s is done: %s stays, and what was kept past its time is gone", r.label(), r.Plan.Green)
 	case r.State == StateRolledBack && r.Plan.Blue == "":
-		return fmt.Sprintf("%s was rolled back after %s, and nothing of it is left.\nCause: %s", r.label(), took,
-			r.Cause)
+		return fmt.Sprintf("%s was rolled back after %s, and nothing of it %s.\nCause: %s", r.label(), took,
+			isLeft, r.Cause)
 	case r.State == StateRolledBack:
-		return fmt.Sprintf("%s was rolled back after %s: %s stays, and nothing of %s is left.\nCause: %s",
-			r.label(), took, r.Plan.Blue, r.Plan.Green, r.Cause)
+		return fmt.Sprintf("%s was rolled back after %s: %s stays, and nothing of %s %s.\nCause: %s",
+			r.label(), took, r.Plan.Blue, r.Plan.Green, isLeft, r.Cause)
 	case r.Plan.Kind == KindDestroy:
 		return fmt.Sprintf("%s was destroyed in %s", r.Spec.Service, took)
 	case r.Plan.Idle:

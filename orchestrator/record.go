@@ -20,6 +20,8 @@ type Record struct {
 	Live     *Live `json:"live,omitempty"`
 	// Boots is nil until a good release has been timed.
 	Boots *BootLog `json:"boots,omitempty"`
+	// Failed is nil unless an instance is kept for KeepFailed.
+	Failed *FailedInstances `json:"failed,omitempty"`
 	// Release is the one under way, or else the latest.
 	Release *Release `json:"release,omitempty"`
 	// Request, Lock and LockLog are the only fields that a process without the lease may change.

@@ -74,6 +74,8 @@ type Release struct {
 	Cause string `json:"cause,omitempty"`
 	// Evidence is what was kept of a failed green.
 	Evidence *Evidence `json:"evidence,omitempty"`
+	// FailedInstance is the one that KeepFailed kept. The Record says whether it still exists.
+	FailedInstance *FailedInstance `json:"failed_instance,omitempty"`
 	// Report says what the release did that its plan could not foresee.
 	Report []string `json:"report,omitempty"`
 	// Hooks says what became of each hook that the release has come to.

@@ -14,6 +14,8 @@ type Status struct {
 	// Holder names the process whose lease is in force, if there is one.
 	Holder string
 	Groups []GroupState
+	// FailedInstances are those that KeepFailed has kept, and that still exist.
+	FailedInstances []FailedInstance
 	// Lock is nil unless one is in force.
 	Lock *Lock
 }
@@ -33,6 +35,7 @@ func (e *Engine) Status(ctx context.Context, service string) (*Status, error) {
 		return nil, noReleases(service)
 	}
 	status := &Status{Service: service, Release: record.Release, Groups: snapshot.Groups}
+	status.FailedInstances = h.stillKept(ctx, record)
 	status.Lock = record.LockAt(h.Clock.Now())
 	if record.Release.moving() && h.lockedOut(record) {
 		status.Holder = record.Lease.Process

@@ -16,8 +16,8 @@ const sweepLimit = 90 * time.Second
 const sweepWatches = 45 * time.Second
 
 // Sweep advances each release that no process holds, begins the deletion of
-// each kept group whose time is up, and reports once each release that is
-// stuck. It leaves each at its first wait, or after 45 s of a bake, so run it
+// each kept group whose time is up, terminates each such failed instance, and reports once each
+// release that is stuck. It leaves each at its first wait, or after 45 s of a bake, so run it
 // every minute or so. It runs no check and asks nothing. One service's error does not stop the
 // others. It returns the services that it left waiting.
 func (e *Engine) Sweep(ctx context.Context) (waiting []string, err error) {
@@ -69,6 +69,9 @@ func (h *holder) sweep(ctx context.Context, cleanUp CleanUp) error {
 	}
 	if err == nil {
 		err = h.reportIfStuck(ctx, record)
+	}
+	if err == nil {
+		err = h.endFailedBetweenReleases(ctx, record)
 	}
 	if err != nil {
 		return err

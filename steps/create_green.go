@@ -12,6 +12,7 @@ import (
 	"github.com/cutover/cutover/internal/deploy/capacity"
 	"github.com/cutover/cutover/internal/deploy/diagnose"
 	"github.com/cutover/cutover/internal/deploy/health"
+	"github.com/cutover/cutover/internal/deploy/keepfailed"
 	"github.com/cutover/cutover/internal/deploy/rollback"
 	"github.com/cutover/cutover/internal/deploy/settings"
 	"github.com/cutover/cutover/internal/deploy/state"
@@ -146,11 +147,13 @@ func removeGreen(ctx context.Context, env *step.Env) (step.Progress, error) {
 		return step.Done, nil
 	case env.Run.Release.Evidence != nil && !env.Examined:
 		return step.Again, diagnose.Examine(ctx, env)
+	case env.Green.Gone && keepfailed.Open(env):
+		return step.Progress{After: keepfailed.Conclude(ctx, env).After}, nil
 	case env.Green.Gone && len(env.GreenAlarms) > 0:
 		return teardown.DeleteGreenAlarms(ctx, env)
 	}
 	p, err := removeGreenGroup(ctx, env)
-	p.Done = p.Done && len(env.GreenAlarms) == 0
+	p.Done = p.Done && len(env.GreenAlarms) == 0 && !keepfailed.Open(env)
 	return p, err
 }
 

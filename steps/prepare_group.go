@@ -8,6 +8,7 @@ import (
 	"github.com/cutover/cutover/internal/deploy/diagnose"
 	"github.com/cutover/cutover/internal/deploy/health"
 	"github.com/cutover/cutover/internal/deploy/inplace"
+	"github.com/cutover/cutover/internal/deploy/keepfailed"
 	"github.com/cutover/cutover/internal/deploy/rollback"
 	"github.com/cutover/cutover/internal/deploy/step"
 )
@@ -62,6 +63,8 @@ func giveGroupBack(ctx context.Context, env *step.Env) (step.Progress, error) {
 		p, err := rollback.InPlace(ctx, env)
 		own.Exchanged = p.Done && err == nil
 		return step.Progress{After: p.After}, err
+	case keepfailed.Open(env):
+		return step.Progress{After: keepfailed.Conclude(ctx, env).After}, nil
 	}
 	return inplace.Restore(ctx, env)
 }

@@ -50,6 +50,7 @@ func New(config aws.Config) cloud.Cloud {
 
 		AlarmDefinitions: alarms{watch},
 		TerminationHooks: terminationHooks{scaling},
+		LoneInstances:    loneInstances{scaling, compute},
 
 		Members:       members{scaling, compute},
 		Upkeep:        upkeep{scaling, cloudformation.NewFromConfig(config).DescribeStacks},

@@ -11,12 +11,14 @@ import (
 // of its hundreds of calls, which adds 35 MB to the binary.
 type computeAPI struct {
 	CreateLaunchTemplate           call[ec2.CreateLaunchTemplateInput, ec2.CreateLaunchTemplateOutput]
+	CreateTags                     call[ec2.CreateTagsInput, ec2.CreateTagsOutput]
 	DeleteLaunchTemplate           call[ec2.DeleteLaunchTemplateInput, ec2.DeleteLaunchTemplateOutput]
 	DescribeInstanceStatus         call[ec2.DescribeInstanceStatusInput, ec2.DescribeInstanceStatusOutput]
 	DescribeKeyPairs               call[ec2.DescribeKeyPairsInput, ec2.DescribeKeyPairsOutput]
 	DescribeLaunchTemplateVersions call[ec2.DescribeLaunchTemplateVersionsInput, ec2.DescribeLaunchTemplateVersionsOutput]
 	GetConsoleOutput               call[ec2.GetConsoleOutputInput, ec2.GetConsoleOutputOutput]
 	RunInstances                   call[ec2.RunInstancesInput, ec2.RunInstancesOutput]
+	TerminateInstances             call[ec2.TerminateInstancesInput, ec2.TerminateInstancesOutput]
 
 	// The SDK's paginators need these as methods.
 	describeImages                call[ec2.DescribeImagesInput, ec2.DescribeImagesOutput]
@@ -33,12 +35,14 @@ type call[In, Out any] func(context.Context, *In, ...func(*ec2.Options)) (*Out, 
 func callsOf(c *ec2.Client) *computeAPI {
 	return &computeAPI{
 		c.CreateLaunchTemplate,
+		c.CreateTags,
 		c.DeleteLaunchTemplate,
 		c.DescribeInstanceStatus,
 		c.DescribeKeyPairs,
 		c.DescribeLaunchTemplateVersions,
 		c.GetConsoleOutput,
 		c.RunInstances,
+		c.TerminateInstances,
 		c.DescribeImages,
 		c.DescribeInstanceTypeOfferings,
 		c.DescribeInstanceTypes,

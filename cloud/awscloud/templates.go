@@ -88,6 +88,7 @@ func describeLaunch(t *cloud.Template, data *types.ResponseLaunchTemplateData) {
 	t.Image, t.Type, t.KeyPair = aws.ToString(data.ImageId), string(data.InstanceType), aws.ToString(data.KeyName)
 	t.Spot = data.InstanceMarketOptions != nil && data.InstanceMarketOptions.MarketType == types.MarketTypeSpot
 	t.ByAttributes = data.InstanceRequirements != nil
+	t.TerminationProtected = aws.ToBool(data.DisableApiTermination)
 	t.SecurityGroups = slices.Concat(data.SecurityGroupIds, data.SecurityGroups)
 	for _, card := range data.NetworkInterfaces {
 		t.SecurityGroups = append(t.SecurityGroups, card.Groups...)

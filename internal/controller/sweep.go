@@ -55,6 +55,7 @@ func (f *Function) scheduledSweep(ctx context.Context) error {
 			Trust:        f.Trust,
 			InPlace:      f.InPlace,
 			Metrics:      true,
+			KeepsFailed:  true,
 			PausesRuns:   true,
 			Locks:        true,
 		}
@@ -78,7 +79,7 @@ func (f *Function) knownServices(ctx context.Context) ([]string, error) {
 	}
 	services = slices.DeleteFunc(services, func(service string) bool {
 		record, err := f.account.Store.Load(ctx, service)
-		return err == nil && record.Live == nil && record.Lock == nil && !record.Release.Unfinished()
+		return err == nil && record.Live == nil && record.Failed == nil && record.Lock == nil && !record.Release.Unfinished()
 	})
 	entry.Value = census{Taken: f.Clock.Now(), Services: services}
 	return services, ignoring(entry.Write(ctx), orchestrator.ErrConflict)

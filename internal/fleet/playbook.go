@@ -14,13 +14,15 @@ import (
 // playbook is the usual one, with plans that leave the headroom to the run, and steps that poll less often.
 type playbook struct {
 	orchestrator.Playbook
+	orchestrator.FailureKeeper
 	worker *worker
 }
 
 func newPlaybook(w *worker) playbook {
 	c := w.site.reads.ForSteps()
 	c.Routing, c.Instances = countedRouting{c.Routing, &w.poll}, countedInstances{c.Instances, &w.poll}
-	return playbook{app.Playbook(c), w}
+	usual := app.Playbook(c)
+	return playbook{usual, usual.(orchestrator.FailureKeeper), w}
 }
 
 func (p playbook) Plan(

@@ -26,6 +26,8 @@ type checker struct {
 	metrics func() []metric.Definition
 	// planned is the flags of the latest plan.
 	planned command.Deploy
+	// commandBeganAt is when the latest command did.
+	commandBeganAt time.Time
 
 	lease       lease
 	leaseOwners map[string]string
@@ -170,6 +172,10 @@ func (c *checker) judge(h sim.Happening) {
 		}
 	case sim.InstanceEnding:
 		c.checkEnd(h)
+	case sim.InstanceDetaching:
+		c.checkDetaching(h)
+	case sim.InstanceTerminatedInEC2:
+		c.checkTerminationInEC2(h.Instance)
 	case sim.RuleChanging:
 		c.checkRuleChange(h)
 	case sim.TargetGroupDeleting:

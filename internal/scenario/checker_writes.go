@@ -18,7 +18,8 @@ func (c *checker) itemStored(caller, document string) {
 		Service  string
 		Revision int
 		Lease    lease
-		Release  struct {
+		failedRecord
+		Release struct {
 			ID      string
 			Number  int
 			State   orchestrator.State
@@ -55,6 +56,7 @@ func (c *checker) itemStored(caller, document string) {
 		c.noteVersion(record.Release.Number, record.Release.Plan.Green)
 	}
 	c.rolledBack = record.Release.State == orchestrator.StateRolledBack
+	c.followFailed(record.failedRecord, c.rolledBack)
 	c.followRecord(record.Release.State, record.Release.Undoing)
 	if _, known := c.leaseOwners[c.lease.Owner]; !known {
 		c.leaseOwners[c.lease.Owner] = caller

@@ -30,6 +30,7 @@ func (c *checker) serviceOf(line commandLine) string {
 }
 
 func (c *checker) commandBegan(line commandLine) {
+	c.commandBeganAt = c.world.Now()
 	if service := c.serviceOf(line); service != "" {
 		c.turnTo(service)
 		c.commands[c.lastProcess()] = c.serviceState
@@ -98,6 +99,9 @@ func (c *checker) judgeEnding(line commandLine, release *cutover.Release, exit i
 	_, isPlan := line.(*runPlan)
 	_, isSweep := line.(*runSweep)
 	_, isRollback := line.(*runRollback)
+	if exit == command.Done && (isSweep || isDestroy) && !c.world.Now().Before(c.lease.Expires) {
+		c.checkNoneKeptPast(c.commandBeganAt, isDestroy)
+	}
 	isAbort = isAbort || isRollback && release != nil && release.State == orchestrator.StateRolledBack
 	switch {
 	case isPlan, exit == command.Done && release.Unfinished():

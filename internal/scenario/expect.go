@@ -17,6 +17,7 @@ type expectations struct {
 	Groups             expectGroups             `cmd:""`
 	Group              expectGroup              `cmd:""`
 	Instances          expectInstances          `cmd:""`
+	Kept               expectKept               `cmd:""`
 	Usage              expectUsage              `cmd:""`
 	Templates          expectTemplates          `cmd:""`
 	Alarms             expectAlarms             `cmd:""`

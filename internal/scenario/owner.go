@@ -23,6 +23,7 @@ type ownerLines struct {
 	Protect         protectInstances `cmd:""`
 	Deregister      deregisterTarget `cmd:""`
 	WarmPool        addWarmPool      `cmd:""`
+	Kept            changeKept       `cmd:""`
 	CloudFormation  setStackStatus   `cmd:"" name:"cloudformation"`
 }
 

@@ -121,6 +121,7 @@ func featuresOf(spec cutover.Spec) []string {
 	uses := map[string]bool{
 		iampolicy.Images: spec.AMI != "" || spec.CopyTemplate, iampolicy.Shift: len(spec.Shift) > 0,
 		iampolicy.Compare: spec.Compare, iampolicy.TestRules: spec.TestHeader != "",
+		iampolicy.KeepFailed: spec.KeepFailed > 0,
 	}
 	return slices.DeleteFunc(slices.Clone(iampolicy.Features), func(feature string) bool { return !uses[feature] })
 }

@@ -19,6 +19,9 @@ type serviceState struct {
 	asked command.Deploy
 	// kept holds the groups that --keep-old has kept, oldest first.
 	kept []*sim.Group
+	// detached holds the instances that cutover has taken out of their groups, for --keep-failed.
+	detached     []*sim.Instance
+	failedRecord failedRecord
 	// live is the group that the latest release left serving, and earlier what a rollback must restore.
 	live    *sim.Group
 	earlier *replaced

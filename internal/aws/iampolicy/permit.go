@@ -26,6 +26,7 @@ const (
 	Hooks         = "hooks"
 	Images        = "images"
 	InPlace       = "in-place"
+	KeepFailed    = "keep-failed"
 	Metrics       = "metrics"
 	Notifications = "notifications"
 	Parameters    = "parameters"
@@ -54,6 +55,7 @@ var Features = []string{
 	Hooks,
 	Images,
 	InPlace,
+	KeepFailed,
 	Metrics,
 	Notifications,
 	Parameters,
@@ -135,6 +137,7 @@ var reads = []grant{
 	{Workers, "ec2", "DescribeInstanceStatus"},
 	{InPlace, "ec2", "DescribeInstanceStatus"},
 	{InPlace, "cloudformation", "DescribeStacks"},
+	{KeepFailed, "autoscaling", "DescribeAutoScalingInstances"},
 }
 
 var groupWrites = []grant{
@@ -147,6 +150,7 @@ var groupWrites = []grant{
 	{Classic, "autoscaling", "AttachTrafficSources DetachTrafficSources"},
 	{Hooks, "autoscaling", "DeleteLifecycleHook PutLifecycleHook"},
 	{Metrics, "autoscaling", "EnableMetricsCollection"},
+	{KeepFailed, "autoscaling", "DetachInstances"},
 	{Notifications, "autoscaling", "PutNotificationConfiguration"},
 	{Policies, "autoscaling", "PutScalingPolicy"},
 	{Schedules, "autoscaling", "PutScheduledUpdateGroupAction SuspendProcesses"},
@@ -171,6 +175,7 @@ func For(s Scope) Policy {
 	if !s.ReadOnly {
 		w.allowRecords()
 		w.allowGroups()
+		w.allowFailedInstances()
 		w.allowTargetGroups()
 		w.allowRules()
 		w.allowLaunches()
@@ -258,7 +263,7 @@ func (w *writer) allowGroups() {
 		groups = slices.Concat(groups, w.numberedGroups())
 	}
 	w.allow("ChangeGroups", w.groupARNs(groups), w.onlyOwnGroups(), groupWrites...)
-	w.allow("ReleaseInPlace", w.groupARNs(w.InPlace), nil, inPlaceWrites)
+	w.allow("ReleaseInPlace", w.groupARNs(w.InPlace), nil, inPlaceWrites, grant{KeepFailed, "autoscaling", "DetachInstances"})
 	consoles, read := w.arns("ec2", "instance/*"), grant{always, "ec2", "GetConsoleOutput"}
 	if len(w.InPlace) > 0 {
 		w.allow("ReadConsolesInPlace", consoles, when("StringLike", groupOfInstance, w.InPlace...), read)

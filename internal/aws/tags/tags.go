@@ -19,6 +19,8 @@ const (
 	Group = cloud.TagPrefix + "group"
 	// HandedOver lets the stack, whose permissions rest on tags, change a group given with --from.
 	HandedOver = cloud.TagPrefix + "handed-over"
+	// Failed names the service that keeps an instance for --keep-failed. IAM lets cutover terminate no other.
+	Failed = cloud.TagPrefix + "failed"
 )
 
 // The words in the value of Changed.

@@ -33,6 +33,8 @@ type Heartbeat struct {
 	InPlace InPlaceGroups `json:"in_place,omitempty"`
 	// Metrics says that its build has gates on metrics.
 	Metrics bool `json:"metrics,omitempty"`
+	// KeepsFailed says that its build has --keep-failed.
+	KeepsFailed bool `json:"keeps_failed,omitempty"`
 	// PausesRuns says that its build keeps to the pauses of a fleet's run.
 	PausesRuns bool `json:"pauses_runs,omitempty"`
 	// Locks says that it reads the record of a locked service.

@@ -39,6 +39,18 @@ func keepHealth(env *step.Env, obs *observe.Observation, green *cloud.Group) {
 	env.Suspects = sets.InOrder(slices.Concat(env.Replaced[:min(len(env.Replaced), 1)], env.Suspects))
 	env.Suspects, env.Examined = env.Suspects[:min(len(env.Suspects), mostConsoles)], false
 	env.Run.Release.Evidence, env.Grace = evidence, green.Grace
+	if env.Keeping() != nil {
+		noteRejected(env, obs, green)
+	}
+}
+
+// noteRejected tells the instances that have failed from those that are still starting. After the detach nothing can.
+func noteRejected(env *step.Env, obs *observe.Observation, green *cloud.Group) {
+	isUnhealthy := func(t cloud.Target) bool { return t.State == cloud.TargetUnhealthy || observe.IsStopped(t) }
+	rejected := observe.InstancesWhere(green, func(i cloud.Instance) bool {
+		return !i.Healthy || obs.Has(i, env.Green.TargetGroups, isUnhealthy)
+	})
+	env.Rejected = rejected[:min(len(rejected), mostLines)]
 }
 
 // Examine reads what will be gone with green. Nothing that fails here

@@ -4,7 +4,7 @@
 // are ended by a scale-in, which protection steers: unlike a termination with a
 // decrement, that cannot count twice. The way back is the same with the sides swapped.
 //
-// It may import capacity, launchtemplate, step and below.
+// It may import capacity, keepfailed, launchtemplate, step and below.
 package inplace
 
 import (

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cutover/cutover/cloud"
+	"github.com/cutover/cutover/internal/deploy/keepfailed"
 	"github.com/cutover/cutover/internal/deploy/observe"
 	"github.com/cutover/cutover/internal/deploy/state"
 	"github.com/cutover/cutover/internal/deploy/step"
@@ -212,6 +213,10 @@ func shrink(ctx context.Context, env *step.Env, obs *observe.Observation, t tall
 			return hasJob(env, g, i)
 		})
 	}
+	// The instance of --keep-failed stays protected, so the scale-in leaves it to be detached.
+	toKeep := keepfailed.Choose(env, obs.Group(env.Green))
+	isToKeep := func(i cloud.Instance) bool { return i.ID == toKeep }
+	exposed = slices.DeleteFunc(slices.Clone(exposed), isToKeep)
 	ids := idsOf(exposed)
 	kept := slices.DeleteFunc(slices.Clone(g.Instances), func(i cloud.Instance) bool {
 		return slices.Contains(ids, i.ID)
@@ -224,7 +229,22 @@ func shrink(ctx context.Context, env *step.Env, obs *observe.Observation, t tall
 	}
 	p.OldEnded = p.OldEnded || goes == env.Blue
 	size := t.active() - unitsOf(victims)
-	return true, resize(ctx, env, g, size, &size)
+	if err := resize(ctx, env, g, size, &size); err != nil {
+		return true, err
+	}
+	if i := slices.IndexFunc(victims, isToKeep); i >= 0 {
+		return true, detach(ctx, env, obs, victims[i])
+	}
+	return true, nil
+}
+
+func detach(ctx context.Context, env *step.Env, obs *observe.Observation, instance cloud.Instance) error {
+	serves := obs.Has(instance, env.Green.TargetGroups, observe.IsHealthy)
+	accepted, err := keepfailed.InPlace(ctx, env, instance.ID, serves)
+	if p := env.InPlace; accepted {
+		p.Ended, p.EndedAt = append(p.Ended, instance.ID), env.Now()
+	}
+	return err
 }
 
 func canStillTurnBack(env *step.Env) bool {

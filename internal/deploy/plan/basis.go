@@ -78,6 +78,7 @@ func (p *planner) needs() orchestrator.Needs {
 		iampolicy.Suspensions:   has(cloud.Suspension),
 	}
 	uses[iampolicy.InPlace] = st.InPlace != nil
+	uses[iampolicy.KeepFailed] = p.Spec.KeepFailed > 0 || p.Record.Failed != nil
 	if st.InPlace != nil {
 		uses[iampolicy.Suspensions] = st.Trial != nil // the temporary group copies those of the release
 		uses[iampolicy.Images] = uses[iampolicy.Images] || st.InPlace.OldCopy != nil

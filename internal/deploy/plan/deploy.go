@@ -116,7 +116,7 @@ func (p *planner) draft(ctx context.Context) (*Outline, error) {
 	}
 	p.planFirstBoot()
 	if err := p.Gather(ctx, p.findRetiring, p.planShift, p.findLeftovers, p.CheckGates, p.checkMetrics, p.findLambda,
-		p.Check, p.planAlarms); err != nil {
+		p.planKeepFailed, p.Check, p.planAlarms); err != nil {
 		return nil, err
 	}
 	if len(p.Refusals) > 0 {

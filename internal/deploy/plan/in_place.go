@@ -48,7 +48,7 @@ func (p *planner) draftInPlace(ctx context.Context) (*Outline, error) {
 		p.planFirstBoot()
 	}
 	draft.Number = p.NextNumber()
-	if err := p.Gather(ctx, p.checkWayBack, p.planTrial, p.findOldTemplates, p.findLambda, p.CheckGates,
+	if err := p.Gather(ctx, p.checkWayBack, p.planTrial, p.findOldTemplates, p.findLambda, p.planKeepFailed, p.CheckGates,
 		p.checkMetrics, p.Check); err != nil {
 		return nil, err
 	}
@@ -76,6 +76,7 @@ func (p *planner) draftInPlace(ctx context.Context) (*Outline, error) {
 func withoutTrials(spec orchestrator.Spec) orchestrator.Spec {
 	spec.Gates = orchestrator.NewSpec(spec.Service).Gates
 	spec.Canary, spec.Surge, spec.Shift, spec.TestHeader, spec.KeepOld = nil, nil, nil, "", 0
+	spec.KeepFailed = 0
 	return spec
 }
 

@@ -45,6 +45,8 @@ type Diagnosis struct {
 	// Suspects are the instances whose consoles are kept as evidence, once Examined.
 	Suspects []string `json:"suspects,omitempty"`
 	Examined bool     `json:"examined,omitempty"`
+	// Rejected lists the first instances that a target group had found unhealthy, for --keep-failed.
+	Rejected []string `json:"rejected,omitempty"`
 	// FailedGate says that the cause needs no guess.
 	FailedGate bool `json:"failed_gate,omitempty"`
 	// Grace is green's health check grace period.

@@ -29,6 +29,8 @@ type State struct {
 
 	// Boot is not used in a Trial, which shares the release's.
 	Boot FirstBoot `json:"first_boot,omitzero"`
+	// Keeping is nil without --keep-failed. A Trial shares the release's.
+	Keeping *Keeping `json:"keeping,omitempty"`
 
 	Versions
 	Sizing

@@ -45,6 +45,9 @@ func Open(run *orchestrator.Run, c cloud.Cloud) (*Env, error) {
 // FirstBoot is the whole release's, in a trial too.
 func (env *Env) FirstBoot() *state.FirstBoot { return &env.stored.Boot }
 
+// Keeping is the whole release's too. It is nil without --keep-failed.
+func (env *Env) Keeping() *state.Keeping { return env.stored.Keeping }
+
 // Close hands the state back to the engine, which saves it, and shows what the step saw.
 func (env *Env) Close() {
 	env.storeState()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cutover/cutover/cloud"
 	"github.com/cutover/cutover/internal/deploy/capacity"
+	"github.com/cutover/cutover/internal/deploy/keepfailed"
 	"github.com/cutover/cutover/internal/deploy/observe"
 	"github.com/cutover/cutover/internal/deploy/state"
 	"github.com/cutover/cutover/internal/deploy/step"
@@ -61,6 +62,11 @@ func Remove(ctx context.Context, env *step.Env, obs *observe.Observation, s *sta
 	}
 	if waiting, err := traffic.AwaitDrain(ctx, env, obs, s); err != nil || !waiting.Done {
 		return waiting, err
+	}
+	if s == env.Green {
+		if tried, err := keepfailed.FromGroup(ctx, env, g, false); tried {
+			return step.Again, err
+		}
 	}
 	if err := empty(ctx, env, s, g); err != nil {
 		return step.Again, err

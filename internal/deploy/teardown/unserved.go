@@ -8,6 +8,7 @@ import (
 
 	"github.com/cutover/cutover/cloud"
 	"github.com/cutover/cutover/internal/deploy/describe"
+	"github.com/cutover/cutover/internal/deploy/keepfailed"
 	"github.com/cutover/cutover/internal/deploy/observe"
 	"github.com/cutover/cutover/internal/deploy/state"
 	"github.com/cutover/cutover/internal/deploy/step"
@@ -27,6 +28,12 @@ func RemoveUnserved(
 	if obs.Count(green, env.Green.TargetGroups, observe.IsRoutable) > 0 {
 		env.Watch.Broken = env.Propagated(env.Green.Detached)
 		return env.Wait(obs, time.Time{}, "waiting for %s to leave its target groups", green.Name), nil
+	}
+	if tried, err := keepfailed.FromGroup(ctx, env, green, true); tried {
+		return step.Again, err
+	}
+	if waiting := keepfailed.AwaitDetach(env, obs, green); !waiting.Done {
+		return waiting, nil
 	}
 	if err := deleteTerminationHooks(ctx, env, green.Name); err != nil {
 		return step.Again, err

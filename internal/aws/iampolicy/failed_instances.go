@@ -1,0 +1,24 @@
+package iampolicy
+
+import (
+	"cmp"
+
+	"github.com/cutover/cutover/internal/aws/tags"
+)
+
+// allowFailedInstances lets a role terminate only an instance with one tag, and
+// give that tag only to an instance that it could end through its group anyway.
+func (w *writer) allowFailedInstances() {
+	instances, service := w.arns("ec2", "instance/*"), cmp.Or(w.Service, "*")
+	tag := grant{KeepFailed, "ec2", "CreateTags"}
+	onlyThatTag := allOf(
+		when("ForAllValues:StringEquals", "aws:TagKeys", tags.Failed),
+		when("StringLike", "aws:RequestTag/"+tags.Failed, service),
+	)
+	w.allow("TagFailed", instances, allOf(onlyThatTag, w.tagged("ec2:ResourceTag")), tag)
+	if len(w.InPlace) > 0 {
+		w.allow("TagFailedInPlace", instances, allOf(onlyThatTag, when("StringLike", groupOfInstance, w.InPlace...)), tag)
+	}
+	w.allow("TerminateFailed", instances, when("StringLike", "ec2:ResourceTag/"+tags.Failed, service),
+		grant{KeepFailed, "ec2", "TerminateInstances"})
+}
