@@ -388,6 +388,34 @@ Resources:
             Resource:
               - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/cutover/metrics/*
 
+  FailedInstancesPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Lets cutover's function tag and terminate the instances that --keep-failed keeps.
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Sid: FindFailed
+            Effect: Allow
+            Action:
+              - autoscaling:DescribeAutoScalingInstances
+            Resource:
+              - "*"
+          - Sid: TagFailed
+            Effect: Allow
+            Action:
+              - ec2:CreateTags
+            Resource:
+              - !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:${AWS::AccountId}:instance/*
+            Condition: {"ForAllValues:StringEquals": {"aws:TagKeys": ["cutover:failed"]},"StringLike": {"aws:RequestTag/cutover:failed": ["*"],"ec2:ResourceTag/cutover:service": ["*"]}}
+          - Sid: TerminateFailed
+            Effect: Allow
+            Action:
+              - ec2:TerminateInstances
+            Resource:
+              - !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:${AWS::AccountId}:instance/*
+            Condition: {"StringLike": {"ec2:ResourceTag/cutover:failed": ["*"]}}
+
   # A policy of its own, so that the names do not count against the size of the role's.
   InPlacePolicy:
     Type: AWS::IAM::ManagedPolicy
@@ -402,6 +430,7 @@ Resources:
             Action:
               - autoscaling:CompleteLifecycleAction
               - autoscaling:DeleteWarmPool
+              - autoscaling:DetachInstances
               - autoscaling:EnterStandby
               - autoscaling:ExitStandby
               - autoscaling:PutWarmPool
@@ -427,6 +456,17 @@ Resources:
             Condition:
               StringLike:
                 ec2:ResourceTag/aws:autoscaling:groupName: !Ref InPlaceGroups
+          - Sid: TagFailedInPlace
+            Effect: Allow
+            Action:
+              - ec2:CreateTags
+            Resource: !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:${AWS::AccountId}:instance/*
+            Condition:
+              ForAllValues:StringEquals:
+                aws:TagKeys: ["cutover:failed"]
+              StringLike:
+                aws:RequestTag/cutover:failed: "*"
+                ec2:ResourceTag/aws:autoscaling:groupName: !Ref InPlaceGroups
 
   FunctionRole:
     Type: AWS::IAM::Role
@@ -434,6 +474,7 @@ Resources:
       Path: /cutover-stack/
       ManagedPolicyArns:
         - !Ref MetricsPolicy
+        - !Ref FailedInstancesPolicy
         - !If [HasInPlaceGroups, !Ref InPlacePolicy, !Ref AWS::NoValue]
         - !If
           - HasSubnets
@@ -477,7 +518,6 @@ Resources:
                 Action:
                   - autoscaling:DescribeAccountLimits
                   - autoscaling:DescribeAutoScalingGroups
-                  - autoscaling:DescribeAutoScalingInstances
                   - autoscaling:DescribeInstanceRefreshes
                   - autoscaling:DescribeLifecycleHooks
                   - autoscaling:DescribeNotificationConfigurations
@@ -627,20 +667,6 @@ Resources:
                 Resource:
                   - "*"
                 Condition: {"StringEquals": {"iam:AWSServiceName": ["autoscaling.amazonaws.com"]}}
-              - Sid: TagFailed
-                Effect: Allow
-                Action:
-                  - ec2:CreateTags
-                Resource:
-                  - !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:${AWS::AccountId}:instance/*
-                Condition: {"ForAllValues:StringEquals": {"aws:TagKeys": ["cutover:failed"]},"StringLike": {"aws:RequestTag/cutover:failed": ["*"],"ec2:ResourceTag/cutover:service": ["*"]}}
-              - Sid: TerminateFailed
-                Effect: Allow
-                Action:
-                  - ec2:TerminateInstances
-                Resource:
-                  - !Sub arn:${AWS::Partition}:ec2:${AWS::Region}:${AWS::AccountId}:instance/*
-                Condition: {"StringLike": {"ec2:ResourceTag/cutover:failed": ["*"]}}
               - Sid: Deregister
                 Effect: Allow
                 Action:

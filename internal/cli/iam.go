@@ -18,7 +18,7 @@ import (
 
 type iamCommand struct {
 	Service    string   `arg:"" optional:"" help:"The service to read and to fit the policy to. Default: any service, with no call to AWS."`
-	Features   []string `placeholder:"NAME" help:"The features to allow, beside those that the service is found to use. Default without a service: all."`
+	Features   []string `placeholder:"NAME" help:"The features to allow, beside those that the service is found to use. Default without a service: all but keep-failed."`
 	Parameters []string `placeholder:"NAME|ARN" help:"Systems Manager parameters that AMIs come from, such as /images/*, beside AWS's public ones and those that the service uses."`
 	ReadOnly   bool     `help:"Allow only the commands that change nothing."`
 
@@ -74,9 +74,12 @@ func (c *iamCommand) fitToAny(s *session, scope *iampolicy.Scope) error {
 	}
 	scope.Roles, scope.HandedOver, scope.Topics = []string{"*"}, []string{cmp.Or(c.From, "*")}, c.SNS
 	if len(c.Features) == 0 {
-		scope.Features = iampolicy.Features
+		scope.Features = iampolicy.UsualFeatures()
 	} else if len(c.SNS) > 0 {
 		scope.Features = append(scope.Features, iampolicy.Topics)
+	}
+	if c.KeepFailed > 0 {
+		scope.Features = append(scope.Features, iampolicy.KeepFailed)
 	}
 	c.admitInPlace(scope)
 	iampolicy.AddMetrics(&scope.Needs, metrics)

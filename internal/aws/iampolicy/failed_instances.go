@@ -2,9 +2,16 @@ package iampolicy
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/cutover/cutover/internal/aws/tags"
 )
+
+// UsualFeatures is all but KeepFailed, so that no role may terminate instances unless that was asked for.
+// With it, the policy for any service is also too long for a managed policy.
+func UsualFeatures() []string {
+	return slices.DeleteFunc(slices.Clone(Features), func(feature string) bool { return feature == KeepFailed })
+}
 
 // allowFailedInstances lets a role terminate only an instance with one tag, and
 // give that tag only to an instance that it could end through its group anyway.

@@ -137,7 +137,6 @@ var reads = []grant{
 	{Workers, "ec2", "DescribeInstanceStatus"},
 	{InPlace, "ec2", "DescribeInstanceStatus"},
 	{InPlace, "cloudformation", "DescribeStacks"},
-	{KeepFailed, "autoscaling", "DescribeAutoScalingInstances"},
 }
 
 var groupWrites = []grant{
@@ -234,6 +233,7 @@ func (s Scope) tagged(key string) Condition {
 
 func (w *writer) allowReads() {
 	w.allow("Read", anything, nil, reads...)
+	w.allow("FindFailed", anything, nil, grant{KeepFailed, "autoscaling", "DescribeAutoScalingInstances"})
 	w.allow("ReadPublicParameters", []string{w.parameterARN(publicParameters + "*")}, nil,
 		grant{Parameters, "ssm", "GetParameters"})
 	w.allow("ReadParameters", w.parameterARNs(), nil, grant{always, "ssm", "GetParameters"})

@@ -49,7 +49,7 @@ func TestAServicesPolicyCoversItsNextThousandGroups(t *testing.T) {
 func TestThePolicyForAnyServiceFitsAManagedPolicy(t *testing.T) {
 	all := []string{"*"}
 	policy := For(Scope{
-		Needs: orchestrator.Needs{Features: Features, Roles: all, HandedOver: all, InPlace: all},
+		Needs: orchestrator.Needs{Features: UsualFeatures(), Roles: all, HandedOver: all, InPlace: all},
 		Table: "cutover", Region: "ap-southeast-2", Account: "111122223333", AlsoReplaces: true,
 	})
 	if size := policy.Shortened().Size(); size > ManagedSize {

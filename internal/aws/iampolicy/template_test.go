@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -33,7 +34,7 @@ func TestTheTemplateHasThePolicyThatTheScenariosRunUnder(t *testing.T) {
 	if !strings.Contains(before, "Path: "+StackRolePath+"\n") {
 		t.Errorf("the function's role must have the path %s, or no other stack may assume it", StackRolePath)
 	}
-	want := asTemplate(ForStack(StackScope{
+	want := asTemplate(inlinePart(StackScope{
 		Region: "${AWS::Region}", Account: "${AWS::AccountId}", Table: "${TableName}",
 		Roles: []string{"!Ref PassableRoles"}, UserPools: []string{"!Ref UserPools"},
 		Parameters: []string{"!Ref ImageParameters"}, Topics: []string{"!Ref OtherTopics"},
@@ -45,6 +46,31 @@ func TestTheTemplateHasThePolicyThatTheScenariosRunUnder(t *testing.T) {
 		}
 	} else if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("run this test with -update (-want +got):\n%s", diff)
+	}
+}
+
+// isForFailed marks the statements that the template has in a policy of their own, since the role's is nearly full.
+func isForFailed(s Statement) bool { return strings.HasSuffix(s.Sid, "Failed") }
+
+func inlinePart(scope StackScope) Policy {
+	policy := ForStack(scope)
+	policy.Statement = slices.DeleteFunc(policy.Statement, isForFailed)
+	return policy
+}
+
+func TestTheTemplateAllowsOnFailedInstancesWhatTheScenariosRunUnder(t *testing.T) {
+	text, err := os.ReadFile(template)
+	if err != nil {
+		t.Fatal(err)
+	}
+	policy := ForStack(StackScope{Region: "${AWS::Region}", Account: "${AWS::AccountId}"})
+	policy.Statement = slices.DeleteFunc(policy.Statement, func(s Statement) bool { return !isForFailed(s) })
+	want := regexp.MustCompile(`(?m)^    `).ReplaceAllString(asTemplate(policy), "")
+	if want == "" || !strings.Contains(string(text), "Statement:\n"+want+"\n") {
+		t.Errorf("give FailedInstancesPolicy in the template these statements:\n%s", want)
+	}
+	if !strings.Contains(string(text), "- !Ref FailedInstancesPolicy\n") {
+		t.Error("the function's role lacks FailedInstancesPolicy")
 	}
 }
 
@@ -138,7 +164,7 @@ func TestTheLambdasPolicyFitsARole(t *testing.T) {
 	for range 20 {
 		scope.Roles = append(scope.Roles, "arn:aws:iam::111122223333:role/"+strings.Repeat("r", 40))
 	}
-	document, _ := json.Marshal(ForStack(scope))
+	document, _ := json.Marshal(inlinePart(scope))
 	if size := len(strings.ReplaceAll(string(document), "arn:*:", "arn:aws:")); size > limit-otherPolicy {
 		t.Errorf("with 20 roles it has %d characters, and there is room for %d", size, limit-otherPolicy)
 	}
