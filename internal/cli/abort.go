@@ -38,7 +38,7 @@ func (c *abortCommand) run(s *session) error {
 	if err != nil {
 		return err
 	}
-	return s.summarize(c.attendFleet(s, c.team, request, (*fleet.Fleet).Abort))
+	return s.summarize(c.attendFleet(s, goingOn{team: c.team}, request, (*fleet.Fleet).Abort))
 }
 
 func (c *abortCommand) act() act {

@@ -34,7 +34,7 @@ func (s *session) openFleetView(services int) (view display.FleetView) {
 // attendFleet runs do with a view, a prompt and an answer to signals.
 func (c selection) attendFleet(
 	s *session,
-	audience team,
+	flags goingOn,
 	request fleet.Request,
 	do fleetCommand,
 ) (run *fleet.Run, err error) {
@@ -42,12 +42,22 @@ func (c selection) attendFleet(
 	view := s.openFleetView(len(request.Services))
 	home := &session{Globals: s.at(request.Home()), output: s.output, view: view}
 	err = home.attended(
-		goingOn{team: audience},
+		flags,
 		func(ctx context.Context, _ aws.Config, options cutover.Options) error {
 			config := s.fleetConfig()
 			config.Confirm, config.Interrupt, config.Receivers, config.RunCheck = options.Confirm, options.Interrupt, options.Receivers, probe.Run
+			config.ReturnAtPause = options.ReturnAtPause
 			config.OnEvent = func(event cutover.Event) {
 				s.job.hear(event)
+				if leavesRun(event) {
+					s.finished = s.withGlobalsIn(event)
+					if s.finished.Type != orchestrator.EventReturned { // whose advice lastWords adds
+						s.finished.Message = display.Ending(s.finished.Message, s.finished.Advice)
+					}
+					if !s.JSON {
+						return
+					}
+				}
 				view.Event(s.blanks.inEvent(s.withGlobalsIn(event)))
 			}
 			config.OnPlan = func(run *fleet.Run) {
@@ -75,6 +85,11 @@ func (c selection) attendFleet(
 	return run, err
 }
 
+// leavesRun reports whether the event has the last words of a command whose run is unfinished.
+func leavesRun(event cutover.Event) bool {
+	return event.Service == "" && (event.Type == orchestrator.EventReturned || event.Type == orchestrator.EventDetached)
+}
+
 func (c selection) advice(s *session) []orchestrator.Advice {
 	services := "--all"
 	if !c.All {
@@ -98,6 +113,7 @@ type summaryEvent struct {
 	Type     string              `json:"type"`
 	Message  string              `json:"message"`
 	Run      string              `json:"run,omitempty"`
+	Pause    string              `json:"pause,omitempty"`
 	Counts   map[fleet.State]int `json:"counts"`
 	Services []cutover.Event     `json:"services"`
 }
@@ -118,6 +134,7 @@ func (s *session) summarize(run *fleet.Run, err error) error {
 			Type:    string(fleet.EventSummary),
 			Message: run.Summary(),
 			Run:     run.ID,
+			Pause:   run.PauseID(),
 			Counts:  map[fleet.State]int{},
 		}
 		for _, m := range run.Members {
@@ -136,15 +153,19 @@ func (s *session) summarize(run *fleet.Run, err error) error {
 
 func (c *deployCommand) runFleet(s *session) error {
 	request, err := c.request(context.Background(), s, &c.Settings, &c.Pacing)
+	if err == nil {
+		err = s.checkRunPauses(request, c.Returning)
+	}
+	flags := goingOn{team: c.team, Returning: s.returningOf(request, &c.Returning)}
 	switch {
 	case err != nil:
 		return err
 	case c.Detach == "":
-		return s.summarize(c.attendFleet(s, c.team, request, (*fleet.Fleet).Deploy))
+		return s.summarize(c.attendFleet(s, flags, request, (*fleet.Fleet).Deploy))
 	case orchestrator.Detach(c.Detach) != orchestrator.DetachAtOnce:
 		return orchestrator.Refuse("--detach=%s is for one service: give --detach alone, or leave it out", c.Detach)
 	}
-	run, err := c.attendFleet(s, c.team, request, (*fleet.Fleet).Detach)
+	run, err := c.attendFleet(s, flags, request, (*fleet.Fleet).Detach)
 	if err != nil || !run.Ended.IsZero() {
 		return s.summarize(run, err)
 	}

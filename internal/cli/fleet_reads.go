@@ -34,12 +34,12 @@ func (s *session) keepTicking(ctx context.Context) {
 }
 
 func (c *planCommand) runFleet(s *session) error {
-	if c.Out != "" {
-		return orchestrator.Refuse("--out saves the plan of one service: name just one, or leave it out")
-	}
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
 	request, err := c.request(ctx, s, &c.Settings, &c.Pacing)
+	if err == nil {
+		err = s.checkRunPauses(request, c.Returning)
+	}
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,9 @@ func (c *planCommand) runFleet(s *session) error {
 		config.OnEvent = s.openFleetView(len(request.Services)).Event
 		go s.keepTicking(ctx)
 	}
-	run, err := fleet.New(config).Plan(ctx, request)
+	config.ReturnAtPause = s.returningOf(request, &c.Returning).ReturnAtPause
+	planner := fleet.New(config)
+	run, err := planner.Plan(ctx, request)
 	if s.view != nil {
 		s.view.Settle()
 	}
@@ -87,7 +89,10 @@ func (c *planCommand) runFleet(s *session) error {
 	default:
 		display.Println(s.stdout, "%s", s.withGlobals(display.FleetPlan(run)))
 	}
-	return s.summarize(run, run.Err())
+	if err := s.summarize(run, run.Err()); err != nil || c.Out == "" {
+		return err
+	}
+	return c.saveRun(s, planner, request, run)
 }
 
 func (c *statusCommand) runFleet(s *session) error {
@@ -114,6 +119,9 @@ func (c *statusCommand) runFleet(s *session) error {
 	}
 	s.narrate("%s", display.FleetStatus(standings, run))
 	if run != nil && s.JSON {
+		if run.PauseID() != "" {
+			display.JSON(s.stdout, s.describePause(run))
+		}
 		_ = s.summarize(run, nil)
 	} else if run != nil {
 		s.narrate("\n%s", c.describeRun(s, run))
@@ -126,6 +134,9 @@ func (c selection) describeRun(s *session, run *fleet.Run) string {
 	case !run.Ended.IsZero():
 		return fmt.Sprintf("Their latest run ended at %s UTC: %s.", run.Ended.UTC().Format(time.DateTime),
 			run.Summary())
+	case run.PauseID() != "":
+		pause := s.describePause(run)
+		return display.Ending("Paused: "+pause.Message, pause.Advice)
 	case !run.Deserted(time.Now()):
 		return display.Ending(fmt.Sprintf("They are being released by %s: %s.", run.Lease.Process, run.Summary()),
 			c.advice(s))
@@ -146,6 +157,10 @@ func (c *statusCommand) followFleet(s *session, request fleet.Request) error {
 	run, err := fleet.New(config).Follow(ctx, request)
 	if view.Settle(); errors.Is(err, context.Canceled) {
 		return errors.New("stopped watching; the run goes on")
+	}
+	if err != nil && run != nil && run.PauseID() != "" && run.Deserted(time.Now()) {
+		pause := s.describePause(run)
+		s.finished.Advice, err = pause.Advice, errors.New(pause.Message)
 	}
 	return s.summarize(run, err)
 }

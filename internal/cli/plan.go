@@ -12,7 +12,6 @@ import (
 	"github.com/cutover/cutover/internal/cli/command"
 	"github.com/cutover/cutover/internal/cli/display"
 	"github.com/cutover/cutover/internal/cli/planfile"
-	"github.com/cutover/cutover/internal/text/shell"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -31,7 +30,7 @@ func (planCommand) Help() string {
 Examples:
   cutover plan web --ami ami-0123456789abcdef0
   cutover plan web --launch-template web --out web.plan --format markdown
-  cutover plan --all`
+  cutover plan --all --out fleet.plan`
 }
 
 func (c *planCommand) propose(s *session, service string, onPlan func(cutover.Event)) (*cutover.Proposal, error) {
@@ -89,15 +88,7 @@ func (c *planCommand) run(s *session) error {
 		return err
 	}
 	proposal.Table, proposal.Plan = s.Table, *s.blanks.in(service, &proposal.Plan)
-	if err := os.WriteFile(c.Out, planfile.Encode(proposal), 0o644); err != nil {
-		return orchestrator.Refuse("could not save the plan: %w. Give another --out", err)
-	}
-	flags := s.globalFlags()
-	if c.ReturnAtPause && !s.flags.fromFile("return-at-pause") {
-		flags += " --return-at-pause" // it is about the command, so no plan holds it
-	}
-	display.Println(s.stderr, "Saved. To run it: cutover apply %s%s", shell.Quote(c.Out), flags)
-	return nil
+	return c.save(s, planfile.Encode(proposal))
 }
 
 type applyCommand struct {
@@ -106,7 +97,7 @@ type applyCommand struct {
 }
 
 func (applyCommand) Help() string {
-	return `It refuses if the service has had another release, or its group other settings, since the plan was made. Scaling does not count. Running it again goes on with the release that it began.
+	return `It refuses if the service has had another release, or its group other settings, since the plan was made. Scaling does not count. Running it again goes on with the release that it began. The plan of several services is refused as a whole if any has moved on.
 
 Examples:
   cutover apply web.plan
@@ -119,24 +110,19 @@ func (c *applyCommand) run(s *session) error {
 		return orchestrator.Refuse("%w. Give a file from `cutover plan SERVICE --out FILE`", err)
 	}
 	defer func() { _ = file.Close() }()
-	proposal, err := planfile.Read(c.File, file)
+	proposal, run, err := planfile.Open(c.File, file)
 	if err != nil {
 		return err
+	}
+	if run != nil {
+		return c.runFleet(s, run)
 	}
 	s.flags.setFor(proposal.Spec.Service)
 	if s.flags.fromFile("region") {
 		s.Region = "" // the plan knows better
 	}
-	switch {
-	case proposal.Table != "" && proposal.Table != s.Table:
-		return orchestrator.Refuse("%s was planned with the table %s: give --table %s", c.File, proposal.Table,
-			shell.Quote(proposal.Table))
-	case s.Region != "" && s.Region != proposal.Plan.Region:
-		return orchestrator.Refuse("%s is for %s, and --region says %s: leave the flag out", c.File,
-			proposal.Plan.Region, s.Region)
-	case s.Account != "" && s.Account != cmp.Or(proposal.Plan.Account, s.Account):
-		return orchestrator.Refuse("%s is for account %s, and --account says %s: make a plan there", c.File,
-			proposal.Plan.Account, s.Account)
+	if err := c.checkPlace(s, proposal.Table, proposal.Plan.Region, proposal.Plan.Account); err != nil {
+		return err
 	}
 	s.plannedRegion, s.plannedAccount = proposal.Plan.Region, proposal.Plan.Account
 	if err := s.judgeBlanks(proposal.Spec.Service); err != nil {

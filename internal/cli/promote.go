@@ -9,8 +9,9 @@ import (
 )
 
 type promoteCommand struct {
-	onService
+	selection
 	command.Approving
+	Pause command.PauseID `placeholder:"ID" noblank:"" help:"For a run of several services or regions: approve only the pause with this id, which the run prints."`
 	goingOn
 }
 
@@ -20,11 +21,28 @@ func (promoteCommand) Help() string {
 Examples:
   cutover promote web
   cutover promote web --release 7 --yes
-  cutover promote web --release 7 --at 10 --check ./smoke.sh --yes`
+  cutover promote web --release 7 --at 10 --check ./smoke.sh --yes
+  cutover promote --all --pause 3f9a1c2e --yes`
 }
 
 func (c *promoteCommand) run(s *session) error {
-	return change(s, c.goingOn, c.act(), c.Service)
+	if c.isFleet() {
+		return c.runFleet(s)
+	}
+	service, err := c.only()
+	if err != nil {
+		return err
+	}
+	if len(s.listedRegions(service)) > 1 {
+		if wasInRun, err := c.promoteInRegion(s, service); wasInRun {
+			return err
+		}
+	}
+	if c.Pause != "" {
+		return orchestrator.Refuse("--pause is for a run: name the same services as its deploy did, or give --all. " +
+			"For one release, give --release")
+	}
+	return change(s, c.goingOn, c.act(), service)
 }
 
 // Validate is for kong.

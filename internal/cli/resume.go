@@ -1,9 +1,12 @@
 package cli
 
-import "github.com/cutover/cutover"
+import (
+	"github.com/cutover/cutover"
+	"github.com/cutover/cutover/internal/fleet"
+)
 
 type resumeCommand struct {
-	onService
+	selection
 	goingOn
 }
 
@@ -12,9 +15,17 @@ func (resumeCommand) Help() string {
 
 Examples:
   cutover resume web
-  cutover resume web --check ./smoke.sh --yes`
+  cutover resume web --check ./smoke.sh --yes
+  cutover resume --all`
 }
 
 func (c *resumeCommand) run(s *session) error {
-	return change(s, c.goingOn, (*cutover.Client).Resume, c.Service)
+	if c.isFleet() {
+		return c.carryOn(s, &c.goingOn, (*fleet.Fleet).Resume)
+	}
+	service, err := c.only()
+	if err != nil {
+		return err
+	}
+	return change(s, c.goingOn, (*cutover.Client).Resume, service)
 }

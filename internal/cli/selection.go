@@ -77,6 +77,7 @@ func (c selection) request(
 		return fleet.Request{}, err
 	}
 	request := fleet.Request{Regions: fleetfile.Get[[]string](s.flags.file.Top, "regions"), Policy: pacing.Policy()}
+	request.All = c.All
 	chosen := map[string]bool{}
 	for _, name := range names {
 		chosen[name] = true

@@ -96,6 +96,13 @@ func (r *Run) crosses(stage int, m *Member) bool {
 	}
 }
 
+// Crosses reports whether the request's services lie on both sides of such a boundary.
+func (r Request) Crosses(boundary Boundary) bool {
+	members, _ := r.members() // none, if it has a fault
+	run := Run{Policy: Policy{PauseBetween: boundary}, Members: members}
+	return len(run.PausesAhead()) > 0
+}
+
 // PausesAhead names what a run that has not begun would pause before.
 func (r *Run) PausesAhead() (names []string) {
 	cleared := 0

@@ -15,7 +15,7 @@ import (
 // pause or its ending, with the checks, hooks and metrics of the request. Otherwise it returns once
 // the holder has obeyed, or follows the run that far if the pause is named or ReturnAtPause is set.
 func (f *Fleet) Promote(ctx context.Context, request Request, which Which) (*Run, error) {
-	run, store, err := f.unfinished(ctx, request, "promote", which)
+	run, store, err := f.unfinished(ctx, &request, "promote", which)
 	if err != nil || !run.Ended.IsZero() {
 		return run, err
 	}
@@ -58,7 +58,7 @@ func notWaiting(which Which) string {
 
 // Resume takes a run that no process holds to its ending, as its deploy would. It approves nothing.
 func (f *Fleet) Resume(ctx context.Context, request Request) (*Run, error) {
-	run, store, err := f.unfinished(ctx, request, "resume", Which{})
+	run, store, err := f.unfinished(ctx, &request, "resume", Which{})
 	if err == nil {
 		_, err = f.loadUnheld(ctx, store, run.Key)
 	}
@@ -75,10 +75,13 @@ func (f *Fleet) Resume(ctx context.Context, request Request) (*Run, error) {
 }
 
 // unfinished returns the latest run. One that has ended is only returned, with its ending, to a promote that names it.
-func (f *Fleet) unfinished(ctx context.Context, request Request, verb string, which Which) (*Run, Store, error) {
-	run, store, err := f.latest(ctx, request)
+func (f *Fleet) unfinished(ctx context.Context, request *Request, verb string, which Which) (*Run, Store, error) {
+	run, store, err := f.latest(ctx, *request)
 	if err == nil && run == nil {
 		err = ErrNoRun
+	}
+	if err == nil {
+		err = f.adoptPolicy(ctx, request, run.Policy)
 	}
 	if err == nil {
 		err = cmp.Or(which.check(run), f.open(ctx, run.Members))
@@ -102,6 +105,16 @@ func (f *Fleet) unfinished(ctx context.Context, request Request, verb string, wh
 	}
 	return nil, store, verdict{ErrNoRun, fmt.Sprintf("nothing to %s: the latest run ended at %s, with %s%s",
 		verb, stamp(run.Ended), run.Summary(), run.stoppedAtPause())}
+}
+
+// adoptPolicy has this process keep to the share of the rate limits that the run was given.
+func (f *Fleet) adoptPolicy(ctx context.Context, request *Request, policy Policy) error {
+	if request.Policy = policy; policy.RateShare != f.rateShare {
+		clear(f.sites)
+		clear(f.regions)
+	}
+	_, err := f.home(ctx, *request)
+	return err
 }
 
 // readHolds goes by the services' records, since the run's may be behind them.

@@ -54,9 +54,7 @@ func (w Which) waits(run *Run) bool {
 		return false
 	}
 	if run.Paused() {
-		// Without a number, a region may as well be the one that is to come.
-		isNext := w.Release == 0 && w.Region == run.firstHeld().Place.Region
-		return w.Share == nil && (isNext || w.isRelease(run.Pause.Release, run.Pause.Region))
+		return w.Share == nil && w.isRelease(run.Pause.Release, run.Pause.Region)
 	}
 	return !slices.ContainsFunc(run.pausedMembers(), func(m *Member) bool {
 		return !w.isRelease(m.Hold.Release, m.Place.Region) || w.Share != nil && *w.Share != m.Hold.Share
@@ -83,18 +81,25 @@ func (w Which) isPast(run *Run) bool {
 	})
 }
 
-// refusePromote says what the run does, since it does not wait for that.
+// refusePromote says what the run does, since it does not wait for that. The
+// refusal is ErrNoRun if the promote may be meant for a release outside the run.
 func (r *Run) refusePromote(which Which, now time.Time) error {
+	refusal := verdict{class: orchestrator.ErrRefused}
 	switch {
 	case r.PauseID() != "":
 		paused := r.PauseEvent()
-		return orchestrator.Refuse("the run does not wait for %s, so nothing was approved. As it stands, %s\n"+
-			"To approve that: %s", which, paused.Message, paused.Advice[0].Command)
+		refusal.message = fmt.Sprintf("the run does not wait for %s, so nothing was approved. As it stands, %s\n"+
+			"To approve that, run `%s`", which, paused.Message, paused.Advice[0].Command)
 	case r.Deserted(now):
-		return orchestrator.Refuse("nothing to promote: the run is not paused, and no process is running it (%s). "+
-			"To go on, run its deploy again", r.Summary())
+		refusal.class = ErrNoRun
+		refusal.message = fmt.Sprintf("nothing to promote: the run is not paused, and no process is running it (%s). "+
+			"To go on, run `%s`", r.Summary(), r.command("resume"))
 	default:
-		return orchestrator.Refuse("nothing to promote: the run is not paused (%s). See `%s`",
+		refusal.message = fmt.Sprintf("nothing to promote: the run is not paused (%s). See `%s`",
 			r.Summary(), r.command("status"))
 	}
+	if which.Region != "" {
+		refusal.class = ErrNoRun
+	}
+	return refusal
 }

@@ -179,7 +179,18 @@ func sharedRemarks(run *fleet.Run) []string {
 			}
 		}
 	}
-	return c.texts()
+	return append(pauseRemarks(run), c.texts()...)
+}
+
+func pauseRemarks(run *fleet.Run) []string {
+	switch pauses := run.PausesAhead(); {
+	case len(pauses) > 0:
+		return []string{"The run waits for promote before " + strings.Join(pauses, ", and before ") + "."}
+	case run.Policy.PauseBetween != "":
+		return []string{fmt.Sprintf("Note: the run does not pause between %s, since no later one has anything to release.",
+			run.Policy.PauseBetween)}
+	}
+	return nil
 }
 
 // failures has the whole of what each failed member has to say.

@@ -48,7 +48,7 @@ func (l *fleetLive) Event(event orchestrator.Event) {
 	switch event.Type {
 	case fleet.EventChecked:
 		l.checked++
-	case orchestrator.EventNotice, orchestrator.EventOutput, fleet.EventLongWait:
+	case orchestrator.EventNotice, orchestrator.EventOutput, orchestrator.EventApproved, fleet.EventLongWait:
 		l.redraw(text, l.table)
 	case orchestrator.EventPaused:
 		l.redraw(l.paint(yellow, "Paused: ")+text, l.table)

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/cutover/cutover/internal/fleet"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -24,17 +25,49 @@ func Encode(proposal *orchestrator.Proposal) []byte {
 	return append(data, '\n')
 }
 
-// Read refuses whatever is not a whole plan of a format that this build knows.
+// Read is Open for the plan of one service.
 func Read(name string, r io.Reader) (*orchestrator.Proposal, error) {
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), Largest+1))
+	proposal, run, err := Open(name, r)
+	if run != nil {
+		return nil, orchestrator.Refuse("%s is the plan of a fleet, and this needs that of one service", name)
+	}
+	return proposal, err
+}
+
+// Open returns the plan of one service, or else that of a run. It refuses
+// whatever is not a whole plan of a format that this build knows.
+func Open(name string, r io.Reader) (*orchestrator.Proposal, *fleet.Saved, error) {
+	r = transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+	limit := Largest
+	data, err := io.ReadAll(io.LimitReader(r, Largest+1))
+	ofRun := isRun(data)
+	if ofRun && err == nil {
+		limit = LargestRun
+		data, err = io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(data), r), LargestRun+1))
+	}
 	switch {
 	case err != nil:
-		return nil, orchestrator.Refuse("could not read %s: %w", name, err)
-	case len(data) > Largest:
-		return nil, orchestrator.Refuse(
-			"%s is larger than the 1 MiB that a saved plan may be: check the file's name", name)
+		return nil, nil, orchestrator.Refuse("could not read %s: %w", name, err)
+	case len(data) > limit:
+		return nil, nil, orchestrator.Refuse(
+			"%s is larger than the %d MiB that a saved plan may be: check the file's name", name, limit>>20)
+	case !ofRun:
+		proposal, err := decode[orchestrator.Proposal](name, data)
+		return proposal, nil, err
 	}
-	const again = "Make one with `cutover plan SERVICE --out FILE`, and leave it as it is written"
+	file, err := decode[runFile](name, data)
+	if err != nil {
+		return nil, nil, err
+	}
+	if file.Run == nil {
+		return nil, nil, orchestrator.Refuse("%s is not a saved plan. %s", name, again)
+	}
+	return nil, file.Run, nil
+}
+
+const again = "Make one with `cutover plan SERVICE --out FILE`, and leave it as it is written"
+
+func decode[Content any](name string, data []byte) (*Content, error) {
 	var header struct {
 		Format int `json:"cutover_plan"`
 	}
@@ -47,11 +80,11 @@ func Read(name string, r io.Reader) (*orchestrator.Proposal, error) {
 	case header.Format < 1:
 		return nil, orchestrator.Refuse("%s is not a saved plan. %s", name, again)
 	}
-	var proposal orchestrator.Proposal
+	var content Content
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields() // a setting that this build would ignore changes the release
-	if err := decoder.Decode(&proposal); err != nil {
+	if err := decoder.Decode(&content); err != nil {
 		return nil, orchestrator.Refuse("%s is damaged, or from a newer cutover (%w). %s", name, err, again)
 	}
-	return &proposal, nil
+	return &content, nil
 }

@@ -32,6 +32,7 @@ func OfFleet(run *fleet.Run, now time.Time, history func(*fleet.Member) ([]*cuto
 				timeTaken(run.Ended, took),
 				figure{"Process", run.StartedBy},
 				figure{"Aborted", run.Abort},
+				pauseOf(run),
 			),
 		},
 		Table:    &table{Columns: []string{"Service", "Ending", "Version", "Took", "Message"}},
@@ -45,7 +46,9 @@ func OfFleet(run *fleet.Run, now time.Time, history func(*fleet.Member) ([]*cuto
 		report.Acts = append(report.Acts, act{Done: "Aborted", Actor: run.AbortedBy.Tidied()})
 	}
 	if run.Ended.IsZero() {
-		report.Outcome, report.Tone = "unfinished", neutral
+		if report.Outcome, report.Tone = "unfinished", neutral; run.PauseID() != "" {
+			report.Outcome = "paused"
+		}
 	} else if run.Err() != nil {
 		report.Outcome, report.Tone = "failed", bad
 	}
@@ -68,6 +71,13 @@ func OfFleet(run *fleet.Run, now time.Time, history func(*fleet.Member) ([]*cuto
 		)
 	}
 	return report
+}
+
+func pauseOf(run *fleet.Run) figure {
+	if !run.Paused() {
+		return figure{}
+	}
+	return figure{"Paused before " + run.Pause.Before, "until " + display.Stamp(run.Pause.Until)}
 }
 
 // gist is a rollback's cause, or else all that was said.

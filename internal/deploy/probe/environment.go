@@ -7,7 +7,7 @@ import (
 )
 
 // aboutThisCommand are the variables that tell a cutover command which release it is for, and when to return.
-var aboutThisCommand = []string{"CUTOVER_RELEASE", "CUTOVER_TO", "CUTOVER_AT", "CUTOVER_RETURN_AT_PAUSE"}
+var aboutThisCommand = []string{"CUTOVER_RELEASE", "CUTOVER_TO", "CUTOVER_AT", "CUTOVER_PAUSE", "CUTOVER_RETURN_AT_PAUSE"}
 
 // Environment is this process's, without what would mislead a cutover command that is run from a check or a hook.
 func Environment() []string {
