@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cutover/cutover/internal/sim"
@@ -20,11 +21,23 @@ func (s *Scenario) BuildIn(region string, start time.Time) (*sim.World, error) {
 		region:     region,
 	})
 	for _, l := range s.lines {
-		if err := l.verb.act(built); err != nil {
+		moved, err := l.in(region)
+		if err == nil {
+			err = moved.act(built)
+		}
+		if err != nil {
 			return nil, fmt.Errorf("%s:%d: %w", s.Name, l.number, err)
 		}
 	}
 	return built.world, nil
+}
+
+// in gives a line that names a zone the same zone of that region.
+func (l line) in(region string) (verb, error) {
+	if text := strings.ReplaceAll(l.text, sim.Region, region); text != l.text {
+		return parseLine(text)
+	}
+	return l.verb, nil
 }
 
 // BuildSetUp is Build for a user's text. It refuses the lines that only a scenario being played can have.

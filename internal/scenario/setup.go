@@ -252,7 +252,9 @@ func (v *addGroup) act(s *stage) error {
 			return noSubnet(id)
 		}
 	}
-	s.world.AddGroup(g, v.Set, targetGroups...)
+	if s.world.AddGroup(g, v.Set, targetGroups...); g.Desired > 0 && len(g.Instances) == 0 {
+		return fmt.Errorf("%s has nowhere to launch: give it a subnet, or a zone of %s", g.Name, s.world.Region)
+	}
 	for _, topic := range v.Notify {
 		g.Notify(
 			"arn:aws:sns:"+s.world.Region+":"+sim.Account+":"+topic,

@@ -96,7 +96,11 @@ func (w *World) AddGroup(g *Group, settings map[string]string, targetGroups ...*
 		{id: "earlier", status: refreshSuccessful, percent: 100, started: g.Created, ended: g.Created},
 	}
 	for g.capacity() < g.Desired {
-		instance := w.newInstance(g, w.places(g)[0])
+		places := w.places(g)
+		if len(places) == 0 {
+			break
+		}
+		instance := w.newInstance(g, places[0])
 		instance.Lifecycle, instance.inService, instance.appStarts = inService, g.Created, g.Created
 		w.planRetirement(instance)
 		for _, tg := range targetGroups {
