@@ -45,8 +45,15 @@ func TestALockBeforeAnySaveOfAReleaseIsKeptAndDoesItNoHarm(t *testing.T) {
 			}
 			record, _ := records.Load(ctx, "web")
 			groups, lockedAsAsked := account.Groups(), (record.Lock != nil) == (overtaking.savesLeft < 0)
-			if err != nil || !lockedAsAsked || len(groups) != 1 || groups[0].AMI != want || account.FailedRequests() > 0 {
-				t.Errorf("with a lock after %d saves: %v, the lock %v, and the groups %v", saves, err, record.Lock, groups)
+			if err != nil || !lockedAsAsked || len(groups) != 1 || groups[0].AMI != want ||
+				account.FailedRequests() > 0 {
+				t.Errorf(
+					"with a lock after %d saves: %v, the lock %v, and the groups %v",
+					saves,
+					err,
+					record.Lock,
+					groups,
+				)
 			}
 		})
 	}

@@ -125,7 +125,12 @@ func TestALockRefusesEveryWayToARelease(t *testing.T) {
 		same.Force = false
 		t.succeeds(t.as("bob").Deploy(ctx, same))
 		if now := t.record(); now.Revision != before.Revision || now.Format != 2 {
-			t.Errorf("the record went from revision %d to %d, and has format %d", before.Revision, now.Revision, now.Format)
+			t.Errorf(
+				"the record went from revision %d to %d, and has format %d",
+				before.Revision,
+				now.Revision,
+				now.Format,
+			)
 		}
 
 		t.succeeds(t.as("una").Unlock(ctx, "web"))

@@ -14,7 +14,11 @@ import (
 )
 
 func TestAnActorIsTidied(t *testing.T) {
-	messy := Actor{Message: "\r\n Fix it \r\n\r\n  - twice\rover \xff\r\n", Commit: " abc1234\r\n", Job: " https://ci/1\n"}
+	messy := Actor{
+		Message: "\r\n Fix it \r\n\r\n  - twice\rover \xff\r\n",
+		Commit:  " abc1234\r\n",
+		Job:     " https://ci/1\n",
+	}
 	want := Actor{Message: "Fix it\n\n  - twice\nover \uFFFD", Commit: "abc1234", Job: "https://ci/1"}
 	if got := messy.Tidied(); got != want {
 		t.Errorf("got %q", got)

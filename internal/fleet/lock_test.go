@@ -92,7 +92,8 @@ func TestTheAbortOfARunIsItsSendersInEachRelease(t *testing.T) {
 	a.when("s1-v001", func() { a.start(as(abe, (*fleet.Fleet).Abort), request) })
 	a.play()
 	release := a.latestRelease("s0")
-	if d := release.Decisions; len(d) != 1 || d[0].Actor != abe || !strings.HasSuffix(release.Actor.ARN, "user/sandbox") {
+	if d := release.Decisions; len(d) != 1 || d[0].Actor != abe ||
+		!strings.HasSuffix(release.Actor.ARN, "user/sandbox") {
 		t.Errorf("it was begun by %v, with the decisions %v", release.Actor, d)
 	}
 }
