@@ -31,12 +31,21 @@ locals {
     local.in_place ? ["--in-place"] : [],
     var.canary == "" ? [] : ["--canary=${var.canary}"],
     length(var.hooks) == 0 ? [] : ["--hook-timeout=${coalesce(var.hook_timeout, "1h")}"],
+    var.instance_type == "" ? [] : ["--instance-type=${var.instance_type}"],
+    [for key, value in var.tags : "--tag=${key}=${value}"],
     [for name, keys in var.metrics : "--metric=${jsonencode(merge(keys, { name = name }))}"],
   )
 
   # A group that Terraform has replaced is released too. Without group there is no such
   # key, since a new key would start a release in every existing state.
   group_trigger = var.group == null ? {} : { group = coalesce(local.group_arn, local.from) }
+
+  # So it is with these, each of which has a key only if it is set.
+  version_triggers = { for key, value in {
+    ami_owners    = join(",", sort(var.ami_owners))
+    instance_type = var.instance_type
+    tags          = length(var.tags) == 0 ? "" : jsonencode(var.tags)
+  } : key => value if value != "" }
 
   group_versions = var.group == null ? [] : flatten([
     var.group.launch_template[*].version,
@@ -46,6 +55,8 @@ locals {
 
   not_for_in_place = compact([
     local.ami == "" ? "" : "ami",
+    var.instance_type == "" ? "" : "instance_type",
+    length(var.tags) == 0 ? "" : "tags",
     var.capacity == null ? "" : "capacity",
     length(var.fallback_subnets) == 0 ? "" : "fallback_subnets",
     length(var.fallback_types) == 0 ? "" : "fallback_types",
@@ -118,7 +129,7 @@ resource "terraform_data" "service" {
 
 resource "terraform_data" "release" {
   # What a group is made of. Gates and timeouts apply from the next release on.
-  triggers_replace = merge(local.group_trigger, {
+  triggers_replace = merge(local.group_trigger, local.version_triggers, {
     service         = terraform_data.service.id
     launch_template = local.launch_template
     ami             = local.ami
@@ -150,6 +161,9 @@ resource "terraform_data" "release" {
       CUTOVER_LAUNCH_TEMPLATE  = local.launch_template
       CUTOVER_COPY_TEMPLATE    = !local.in_place
       CUTOVER_AMI              = local.ami
+      CUTOVER_AMI_OWNER        = join(",", var.ami_owners)
+      CUTOVER_INSTANCE_TYPE    = var.instance_type
+      CUTOVER_TAG              = ""
       CUTOVER_CAPACITY         = local.capacity
       CUTOVER_SUBNETS          = join(",", var.subnets)
       CUTOVER_TARGET_GROUPS    = join(",", var.target_groups)

@@ -39,14 +39,14 @@ variable "launch_template_version" {
 }
 
 variable "ami" {
-  description = "An image to run in place of the template's."
+  description = "An image to run in place of the template's: an id, name:PATTERN, tag:KEY=VALUE or resolve:ssm:NAME. A newer match does not start a release."
   type        = string
   default     = ""
   nullable    = false
 
   validation {
-    condition     = can(regex("^(ami-[A-Za-z0-9-]+)?$", var.ami))
-    error_message = "Give an image id, like ami-0123456789abcdef0."
+    condition     = can(regex("^(ami-[A-Za-z0-9-]+|name:.+|tag:.+=.+|resolve:ssm:.+)?$", var.ami))
+    error_message = "Give an image id, like ami-0123456789abcdef0, or name:PATTERN, tag:KEY=VALUE or resolve:ssm:NAME."
   }
 }
 

@@ -34,6 +34,7 @@ func (f *Fleet) Plan(ctx context.Context, request Request) (*Run, error) {
 		return nil, errInterrupted
 	}
 	refuseRivals(members)
+	warnOfUnlikeAMIs(members)
 	for _, r := range f.regions {
 		there := slices.DeleteFunc(slices.Clone(members), func(m *Member) bool {
 			return f.sites[m.Place].region != r || m.State != Waiting
@@ -56,8 +57,12 @@ func (f *Fleet) preflight(ctx context.Context, m *Member) {
 	w := f.newWorker(m, "")
 	w.inPreflight, w.actor.Message = true, m.Reason // which may be too long
 	proposal, err := w.commands().Plan(ctx, m.Spec)
-	switch unfinished, isUnfinished := errors.AsType[*orchestrator.UnfinishedError](err); {
-	case err == nil:
+	unfinished, isUnfinished := errors.AsType[*orchestrator.UnfinishedError](err)
+	if isUnfinished {
+		err = f.resolveBeside(ctx, m, unfinished.Release)
+	}
+	switch {
+	case err == nil && !isUnfinished:
 		m.Title, m.Plan, m.Version, m.Need = proposal.Title, &proposal.Plan, proposal.Plan.Version, w.need
 		m.Blue, m.InPlace, m.proposal = m.Plan.Blue, m.Plan.InPlace, proposal
 		m.TakesOver = m.Plan.Attended > 0 && !m.InPlace // an owner's group is never tagged
@@ -65,10 +70,11 @@ func (f *Fleet) preflight(ctx context.Context, m *Member) {
 			m.State, m.Message = UpToDate, m.Plan.Blue+" already serves "+m.Version
 		}
 		// "Latest" must not come to mean another version while the service waits.
+		m.Spec = m.Spec.WithAMIOf(proposal.Spec)
 		if m.Spec.LaunchTemplate != "" {
 			m.Spec.LaunchTemplate = proposal.Spec.LaunchTemplate
 		}
-	case isUnfinished:
+	case err == nil:
 		earlier := unfinished.Release
 		if m.InPlace = earlier.Plan.InPlace; m.InPlace {
 			m.Blue = earlier.Plan.Blue

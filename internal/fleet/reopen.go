@@ -31,6 +31,9 @@ func (f *Fleet) reopen(ctx context.Context, run *Run, request Request) (bool, er
 	}
 	held := heldBack(run.Members)
 	for _, m := range run.Members {
+		if moved, err := f.amiMoved(ctx, m, asked[m.Label()]); moved || err != nil {
+			return false, err
+		}
 		if moved, err := f.templateMoved(ctx, m, asked[m.Label()].LaunchTemplate); moved || err != nil {
 			return false, err
 		}

@@ -158,7 +158,7 @@ func (r *reader) scalar(into reflect.Value, key string, n *yaml.Node, flag *kong
 		}
 	case !isScalar:
 		wrong("one piece of text")
-	case n.ShortTag() != "!!str" && !slices.Contains([]string{"account", "after", "capacity", "surge", "canary"}, key):
+	case n.ShortTag() != "!!str" && !slices.Contains([]string{"account", "after", "ami_owner", "capacity", "surge", "canary"}, key):
 		wrong("text, in quotes if it looks like something else")
 	default:
 		into.SetString(text)
@@ -183,7 +183,11 @@ var (
 	shapes   = map[string]shape{
 		"region": aRegion, "regions": aRegion, "surge": anAmount, "canary": anAmount,
 		"account": {regexp.MustCompile(`^[0-9]{12}$`), "an account's 12 digits"},
-		"ami":     {regexp.MustCompile(`^ami-`), "an AMI ID, such as ami-0123456789abcdef0"},
+		"ami": {
+			regexp.MustCompile(`^(ami-|name:.|tag:.+=.|resolve:ssm:.)`),
+			"an AMI ID, such as ami-0123456789abcdef0, or name:PATTERN, tag:KEY=VALUE or resolve:ssm:NAME",
+		},
+		"ami_owner": {regexp.MustCompile(`^([0-9]{12}|self|amazon)$`), "an account's 12 digits, self or amazon"},
 	}
 )
 

@@ -129,7 +129,7 @@ func (r *reader) readPlaces(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		s.types = []string{cmp.Or(template.Type, "any.type")}
+		s.types = []string{cmp.Or(s.spec.InstanceType, template.Type, "any.type")}
 	}
 	if !s.zonesUnknown {
 		s.offerings, _ = r.cloud.Inventory.Offerings(ctx,

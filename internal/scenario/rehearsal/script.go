@@ -166,6 +166,7 @@ func (s setup) deploy(image string) *line {
 func (s setup) specForCopy(image string) cutover.Spec {
 	spec, usual := s.spec, cutover.NewSpec("")
 	spec.AMI, spec.Force, spec.Topics = image, false, nil
+	spec.AMIChoice, spec.AMIOwners, spec.InstanceType, spec.Tags = nil, nil, "", nil // the copy has green's type
 	spec.From, spec.LaunchTemplate = word(s.blue.Name), ""
 	if !s.hasBlue() {
 		spec.LaunchTemplate = spec.Service
