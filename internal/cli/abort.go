@@ -24,21 +24,25 @@ Examples:
 }
 
 func (c *abortCommand) run(s *session) error {
-	if !c.isFleet() {
+	flags := goingOn{team: c.team}
+	if !c.isFleet() || c.spread {
 		service, err := c.only()
 		if err != nil {
 			return err
 		}
-		return change(s, goingOn{team: c.team}, c.act(), service)
+		if len(s.listedRegions(service)) > 1 {
+			return c.runRegions(s, service, flags)
+		}
+		return change(s, flags, c.act(), service)
 	}
 	if c.Release != 0 {
-		return orchestrator.Refuse("--release is for one service in one region: name only that, or leave the flag out")
+		return orchestrator.Refuse("--release is for one service: name only that, or leave the flag out")
 	}
 	request, err := c.bareRequest(s)
 	if err != nil {
 		return err
 	}
-	return s.summarize(c.attendFleet(s, goingOn{team: c.team}, request, (*fleet.Fleet).Abort))
+	return s.summarize(c.attendFleet(s, flags, request, (*fleet.Fleet).Abort))
 }
 
 func (c *abortCommand) act() act {

@@ -26,6 +26,9 @@ Examples:
 }
 
 func (c *promoteCommand) run(s *session) error {
+	if c.spread {
+		return c.runRegions(s)
+	}
 	if c.isFleet() {
 		return c.runFleet(s)
 	}

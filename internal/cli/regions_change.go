@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -26,7 +25,7 @@ type regionalChange struct {
 	// act must change nothing before it has asked, since that is how it is checked.
 	act act
 	// spare says which regions the command is not about.
-	spare func([]regional.Region) (regional.Left, error)
+	spare sparing
 	// goesBack has it stop the service's run first, begin with the last region, and go on after a failure.
 	goesBack bool
 }
@@ -78,7 +77,7 @@ func (r *regionalRun) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	var run *fleet.Run
-	if r.goesBack {
+	if r.goesBack && len(questions) > 0 { // a command that has nothing to do must not stop a later deploy
 		if run, err = s.unfinishedRun(ctx, r.request); err != nil {
 			return err
 		}
@@ -103,7 +102,7 @@ func (r *regionalRun) check(ctx context.Context) (questions []string, err error)
 	for _, region := range r.inOrder() {
 		there, options := r.session.in(region), r.options
 		if reason := r.left[region]; reason != "" {
-			there.notice(r.service, "stays as it is: "+reason)
+			there.notice(r.service, "nothing to do: "+reason)
 			continue
 		}
 		options.OnEvent = func(event cutover.Event) {
@@ -119,11 +118,14 @@ func (r *regionalRun) check(ctx context.Context) (questions []string, err error)
 			failures = append(failures, inRegion(region, err))
 		}
 	}
-	if len(failures) > 0 {
-		message := fmt.Sprintf("%v\nNo region was changed. To act on one alone, add --region", errors.Join(failures...))
-		return nil, regionsError{worst(failures), message}
+	if len(failures) == 0 {
+		return questions, nil
 	}
-	return questions, nil
+	message := errors.Join(failures...).Error()
+	if len(r.inOrder())-len(r.left) > 1 {
+		message += "\nNo region was changed. To act on one alone, add --region"
+	}
+	return nil, regionsError{worst(failures), message}
 }
 
 // stopRun keeps the deploy from reaching more regions. It may have reached one more by then.
@@ -136,12 +138,12 @@ func (r *regionalRun) stopRun(ctx context.Context) error {
 		}
 	}
 	// Each region's record will tell of any trouble with its release.
-	run, err := fleet.New(config).Abort(ctx, r.request)
+	run, err := fleet.New(config).Abort(ctx, withHooks(r.request, r.options.Hooks))
 	if ended := run != nil && !run.Ended.IsZero(); !ended && !errors.Is(err, cutover.ErrRefused) {
 		return err
 	}
 	if r.left, err = r.session.spared(ctx, r.service, r.spare); err != nil {
-		return regionsError{errPartly, "the deploy has been stopped. " + err.Error()}
+		return regionsError{errPartly, "the deploy has been stopped, and then " + err.Error()}
 	}
 	return nil
 }
@@ -159,7 +161,7 @@ func (r *regionalRun) change(ctx context.Context) (endings []string, err error) 
 				there.show(event)
 			}
 		}
-		ending := "stays as it is: " + r.left[region]
+		ending := "nothing to do: " + r.left[region]
 		switch halted := len(failures) > 0 && !r.goesBack; {
 		case r.left[region] != "":
 		case halted, ctx.Err() != nil:

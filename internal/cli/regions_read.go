@@ -40,11 +40,15 @@ func (s *session) unfinishedRun(ctx context.Context, request fleet.Request) (*fl
 }
 
 // spared reads the service's history in each region, for spare to judge.
-func (s *session) spared(
-	ctx context.Context,
-	service string,
-	spare func([]regional.Region) (regional.Left, error),
-) (regional.Left, error) {
+func (s *session) spared(ctx context.Context, service string, spare sparing) (regional.Left, error) {
+	regions, err := s.histories(ctx, service)
+	if err != nil {
+		return nil, err
+	}
+	return spare(regions)
+}
+
+func (s *session) histories(ctx context.Context, service string) ([]regional.Region, error) {
 	var regions []regional.Region
 	err := s.eachRegion(func(there *session) error {
 		client, err := there.reader(ctx)
@@ -55,10 +59,10 @@ func (s *session) spared(
 		regions = append(regions, regional.Region{Name: there.Region, Releases: releases})
 		return err
 	})
-	if err != nil {
+	if err != nil && s.inSeveralRegions() {
 		return nil, fmt.Errorf("%w\nNot every region could be read. To act on one alone, add --region", err)
 	}
-	return spare(regions)
+	return regions, err
 }
 
 // reader is a client for a command that changes nothing.

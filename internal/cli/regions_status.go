@@ -37,7 +37,7 @@ func (c *statusCommand) runRegions(s *session) error {
 }
 
 func (c *statusCommand) followLatestRegion(s *session, service string) error {
-	left, err := s.spared(context.Background(), service, always(regional.WithoutUnfinished))
+	left, err := s.spared(context.Background(), service, ofRelease(service, 0, regional.WithoutUnfinished))
 	if err != nil {
 		return err
 	}
@@ -46,9 +46,4 @@ func (c *statusCommand) followLatestRegion(s *session, service string) error {
 	s.among = s.Region
 	s.narrate("Following %s in %s.", service, s.Region)
 	return c.orShow(s, service, nil)
-}
-
-// always is for a choice of regions that cannot be refused.
-func always(spare func([]regional.Region) regional.Left) func([]regional.Region) (regional.Left, error) {
-	return func(regions []regional.Region) (regional.Left, error) { return spare(regions), nil }
 }

@@ -20,12 +20,15 @@ Examples:
 }
 
 func (c *resumeCommand) run(s *session) error {
-	if c.isFleet() {
+	if c.isFleet() && !c.spread {
 		return c.carryOn(s, &c.goingOn, (*fleet.Fleet).Resume)
 	}
 	service, err := c.only()
 	if err != nil {
 		return err
+	}
+	if len(s.listedRegions(service)) > 1 {
+		return c.runRegions(s, service)
 	}
 	return change(s, c.goingOn, (*cutover.Client).Resume, service)
 }

@@ -19,6 +19,8 @@ func (rollbackCommand) Help() string {
 
 With --to, it goes back to the launch template version, AMI, instance type and tags of any release that went live. The sizes stay as they are. It does nothing if that version serves already.
 
+With several regions, it takes back only those that the latest deploy has changed.
+
 In a pipeline, give --release: it does nothing if that release has already been rolled back, and refuses if a later one has replaced it.
 
 Examples:
@@ -37,7 +39,11 @@ func (c *rollbackCommand) Validate() error {
 }
 
 func (c *rollbackCommand) run(s *session) error {
-	return change(s, goingOn{team: c.team}, c.act(), c.Service)
+	flags := goingOn{team: c.team}
+	if s.inSeveralRegions() {
+		return s.changeRegions(flags, regionalChange{service: c.Service, act: c.act(), spare: c.spare, goesBack: true})
+	}
+	return change(s, flags, c.act(), c.Service)
 }
 
 func (c *rollbackCommand) act() act {

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -53,7 +54,7 @@ func (f *Fleet) prepare(ctx context.Context, request Request) (*runner, error) {
 		if run, err = f.Plan(ctx, request); err != nil {
 			return nil, err
 		}
-		if question = "Deploy these services?"; earlier != nil {
+		if question = "Deploy " + cmp.Or(run.OnlyService(), "these services") + "?"; earlier != nil {
 			run.Revision = earlier.Revision
 			run.inheritMarks(earlier)
 		}

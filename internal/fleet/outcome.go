@@ -78,4 +78,10 @@ func (r *Run) Err() error {
 	return verdict{class, r.ending()}
 }
 
-func (r *Run) ending() string { return "the fleet ended with " + r.Summary() + r.stoppedAtPause() }
+func (r *Run) ending() string {
+	whole := "the fleet"
+	if service := r.OnlyService(); service != "" {
+		whole = "the deploy of " + service
+	}
+	return whole + " ended with " + r.Summary() + r.stoppedAtPause()
+}

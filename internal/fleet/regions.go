@@ -150,14 +150,14 @@ func (e *earlierRegion) stillServes(ctx context.Context) error {
 
 // Uneven returns the places of the services whose regions may now run different versions, or of the only service.
 func (r *Run) Uneven() (places []Service) {
-	good, begun := map[string]bool{}, map[string]bool{}
+	good, begun, only := map[string]bool{}, map[string]bool{}, r.OnlyService()
 	for _, m := range r.Members {
 		soFar, seen := good[m.Name()]
 		good[m.Name()] = m.State.Good() && (soFar || !seen)
 		begun[m.Name()] = begun[m.Name()] || !m.Began.IsZero()
 	}
 	for _, m := range r.Members {
-		if stoppedShort := begun[m.Name()] && !good[m.Name()]; m.Spread && (stoppedShort || len(good) == 1) {
+		if stoppedShort := begun[m.Name()] && !good[m.Name()]; m.Spread && (stoppedShort || only != "") {
 			places = append(places, m.Service)
 		}
 	}
@@ -168,4 +168,15 @@ func (r *Run) Uneven() (places []Service) {
 func (f *Fleet) Latest(ctx context.Context, request Request) (*Run, error) {
 	run, _, err := f.latest(ctx, request)
 	return run, err
+}
+
+// OnlyService is empty unless the run is of one service in several regions.
+func (r *Run) OnlyService() string {
+	if len(r.Members) == 0 || !r.Members[0].Spread {
+		return ""
+	}
+	if name := r.Members[0].Name(); !slices.ContainsFunc(r.Members, func(m *Member) bool { return m.Name() != name }) {
+		return name
+	}
+	return ""
 }

@@ -129,7 +129,7 @@ func planTitle(run *fleet.Run) string {
 			releases++
 		}
 	}
-	return fmt.Sprintf("Plan for %s, of which %d to release, in %s", Count(len(run.Members), "service"), releases,
+	return fmt.Sprintf("Plan for %s, of which %d to release, in %s", servicesIn(run), releases,
 		strings.Join(places, "; "))
 }
 
@@ -206,8 +206,13 @@ func failures(run *fleet.Run) []string {
 
 // FleetPlan is a run that has not begun, for a terminal or a log.
 func FleetPlan(run *fleet.Run) string {
+	var whole []string
+	remarks := sharedRemarks(run)
+	if run.OnlyService() != "" {
+		whole, remarks = regionPlans(run), nil
+	}
 	return strings.Join(
-		slices.Concat([]string{planTitle(run), planGrid(run).text()}, sharedRemarks(run), failures(run)), "\n")
+		slices.Concat(whole, []string{planTitle(run), planGrid(run).text()}, remarks, failures(run)), "\n")
 }
 
 // FleetPlanMarkdown is FleetPlan for a comment on a pull request.

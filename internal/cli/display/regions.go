@@ -34,3 +34,29 @@ func InRegion(region, message string) string {
 	}
 	return region + ": " + message
 }
+
+// servicesIn counts a run's services, and its releases if some service has one in each of several regions.
+func servicesIn(run *fleet.Run) string {
+	names := map[string]bool{}
+	for _, m := range run.Members {
+		names[m.Name()] = true
+	}
+	switch service := run.OnlyService(); {
+	case service != "":
+		return service + " in " + Count(len(run.Members), "region")
+	case len(names) < len(run.Members):
+		return fmt.Sprintf("%s with %d regional releases", Count(len(names), "service"), len(run.Members))
+	default:
+		return Count(len(names), "service")
+	}
+}
+
+// regionPlans has the whole plan of each region, since one service's are few enough to read.
+func regionPlans(run *fleet.Run) (plans []string) {
+	for _, m := range run.Members {
+		if m.Plan != nil && m.State == fleet.Waiting {
+			plans = append(plans, PlanText(InRegion(m.Region(), m.Title), m.Plan)+"\n")
+		}
+	}
+	return plans
+}

@@ -16,6 +16,7 @@ import (
 // roster is where each service of a fleet run stands, as its events have told.
 type roster struct {
 	began time.Time
+	title string
 	rows  []*row
 	named map[string]*row
 }
@@ -29,7 +30,10 @@ type row struct {
 }
 
 func newRoster(run *fleet.Run, now time.Time) *roster {
-	r := &roster{began: cmp.Or(run.Started, now), named: map[string]*row{}}
+	r := &roster{began: cmp.Or(run.Started, now), title: "Fleet of " + servicesIn(run), named: map[string]*row{}}
+	if run.OnlyService() != "" {
+		r.title = "Releasing " + servicesIn(run)
+	}
 	for _, m := range run.Members {
 		r.named[m.Label()] = &row{name: m.Label(), state: m.State, message: Gist(m)}
 		r.rows = append(r.rows, r.named[m.Label()])
@@ -97,7 +101,7 @@ func (r *roster) lines(now time.Time, height int, paint painter) []string {
 	const barWidth = 30
 	filled := barWidth * len(r.in(fleet.State.Over)) / len(r.rows)
 	lines := []string{
-		"", paint(bold, "Fleet of "+Count(len(r.rows), "service")) + "  " + paint(blue, strings.Repeat("█", filled)) +
+		"", paint(bold, r.title) + "  " + paint(blue, strings.Repeat("█", filled)) +
 			paint(faint,
 				strings.Repeat("░", barWidth-filled)+"  "+max(now.Sub(r.began), 0).Truncate(time.Second).String()),
 		"  " + r.counts(paint),
