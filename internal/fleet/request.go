@@ -147,7 +147,7 @@ func (r Request) members() ([]*Member, error) {
 	turns, turn, named := r.turns(), map[*Member]int{}, map[string]*Member{}
 	var staged, ordered []*Member
 	for i, s := range r.linked() {
-		if err := s.checkAMI(); err != nil {
+		if err := s.checkAMI(); err != nil && r.saved == nil { // a plan has an id for each region
 			return nil, err
 		}
 		if named[s.Label()] != nil {
