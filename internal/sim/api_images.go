@@ -73,7 +73,10 @@ func (w *World) checkImageQuery(in *node) *fault {
 		}
 	}
 	if in.get("ImageId") != nil && in.get("MaxResults") != nil {
-		return refuse("InvalidParameterCombination", "The parameter imagesSet cannot be used with the parameter maxResults")
+		return refuse(
+			"InvalidParameterCombination",
+			"The parameter imagesSet cannot be used with the parameter maxResults",
+		)
 	}
 	return nil
 }

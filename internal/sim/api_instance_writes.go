@@ -55,7 +55,10 @@ func tagInstances(w *World, in *node) ([]*node, *fault) {
 		maps.Copy(own, instance.Tags)
 		for _, tag := range in.get("Tag").items() {
 			if strings.HasPrefix(tag.str("Key"), "aws:") {
-				return nil, refuse("InvalidParameterValue", "Tag keys starting with 'aws:' are reserved for internal use")
+				return nil, refuse(
+					"InvalidParameterValue",
+					"Tag keys starting with 'aws:' are reserved for internal use",
+				)
 			}
 			own[tag.str("Key")], all[tag.str("Key")] = tag.str("Value"), tag.str("Value")
 		}

@@ -91,7 +91,11 @@ func describeInstances(w *World, in *node) ([]*node, *fault) {
 	})
 	reply, failed := w.filteredPage("reservationSet", described.children, instanceFilters, in, 1000)
 	if failed == nil {
-		reply[0] = list(reply[0].name, reply[0].children, func(i *node) *node { return member(branch("instancesSet", i)) })
+		reply[0] = list(
+			reply[0].name,
+			reply[0].children,
+			func(i *node) *node { return member(branch("instancesSet", i)) },
+		)
 	}
 	return reply, failed
 }
