@@ -11,6 +11,7 @@ import (
 type abortCommand struct {
 	selection
 	command.Numbered
+	command.Hooks
 	team
 }
 
@@ -24,7 +25,7 @@ Examples:
 }
 
 func (c *abortCommand) run(s *session) error {
-	flags := goingOn{team: c.team}
+	flags := goingOn{Hooks: c.Hooks, team: c.team}
 	if !c.isFleet() || c.spread {
 		service, err := c.only()
 		if err != nil {
@@ -42,6 +43,11 @@ func (c *abortCommand) run(s *session) error {
 	if err != nil {
 		return err
 	}
+	for i, service := range request.Services {
+		s.flags.setFor(service.Name())
+		request.Services[i].Spec.Hooks = c.Hook
+	}
+	s.flags.set(nil)
 	return s.summarize(c.attendFleet(s, flags, request, (*fleet.Fleet).Abort))
 }
 

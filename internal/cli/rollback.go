@@ -11,6 +11,7 @@ type rollbackCommand struct {
 	onService
 	To command.ReleaseNumber `placeholder:"N" noblank:"" help:"Go back to the version that this release ran, as history lists it."`
 	command.Numbered
+	command.Hooks
 	team
 }
 
@@ -20,6 +21,8 @@ func (rollbackCommand) Help() string {
 With --to, it goes back to the launch template version, AMI, instance type and tags of any release that went live. The sizes stay as they are. It does nothing if that version serves already.
 
 With several regions, it takes back only those that the latest deploy has changed.
+
+Of the hooks, it runs only those of the stage rolled-back.
 
 In a pipeline, give --release: it does nothing if that release has already been rolled back, and refuses if a later one has replaced it.
 
@@ -39,7 +42,7 @@ func (c *rollbackCommand) Validate() error {
 }
 
 func (c *rollbackCommand) run(s *session) error {
-	flags := goingOn{team: c.team}
+	flags := goingOn{Hooks: c.Hooks, team: c.team}
 	if s.inSeveralRegions() {
 		return s.changeRegions(flags, regionalChange{service: c.Service, act: c.act(), spare: c.spare, goesBack: true})
 	}

@@ -109,14 +109,14 @@ func TestEverySettingHasAKeyInTheFile(t *testing.T) {
 	expectSpec(t, requested(t, file).Spec, spec)
 }
 
-func TestAStoredFleetKeepsEverySettingButTheChecks(t *testing.T) {
+func TestAStoredFleetKeepsEverySettingButTheCommands(t *testing.T) {
 	spec := commandtest.FullSpec(t)
 	stored, _ := json.Marshal(fleet.Member{Service: fleet.Service{Spec: spec}})
 	var member fleet.Member
 	if err := json.Unmarshal(stored, &member); err != nil {
 		t.Fatal(err)
 	}
-	if lost := commandtest.Differences(member.Spec, spec); !reflect.DeepEqual(lost, []string{"Checks"}) {
+	if lost := commandtest.Differences(member.Spec, spec); !reflect.DeepEqual(lost, []string{"Checks", "Hooks"}) {
 		t.Errorf("it lost %v", lost)
 	}
 }

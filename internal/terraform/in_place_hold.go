@@ -54,8 +54,12 @@ func (r *run) cannotLaunch(ctx context.Context, in *region, version cloud.Templa
 func (s *split) endOutdated(ctx, forward context.Context) error {
 	for _, o := range s.rollouts {
 		if o.hasUnfinishedApply() && len(o.sources) > 0 {
+			request, err := s.Request([]string{o.service})
+			if err != nil {
+				return err
+			}
 			s.begun = true
-			if err := s.endUnfinished(ctx, &o.owned); err != nil {
+			if err := s.endUnfinished(ctx, &o.owned, request.Services[0].Spec.Hooks...); err != nil {
 				return err
 			}
 			s.changedAt = s.Clock.Now()

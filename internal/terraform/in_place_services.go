@@ -21,8 +21,9 @@ import (
 func (r *run) records(in *region) *app.Account { return app.Open(in.config, r.Table, r.Clock) }
 
 // engine asks nothing, and shows no plan: the user has agreed to the whole.
-func (r *run) engine(account *app.Account) *orchestrator.Engine {
+func (r *run) engine(account *app.Account, hooks ...string) *orchestrator.Engine {
 	return account.Engine(orchestrator.Config{
+		Hooks:     hooks,
 		RunCheck:  probe.Run,
 		Actor:     r.Actor,
 		Interrupt: r.Interrupt,
@@ -143,8 +144,8 @@ func (r *run) awaitUnheld(ctx context.Context, o *owned) (err error) {
 }
 
 // endUnfinished rolls a release back or, past its point of no return, finishes it.
-func (r *run) endUnfinished(ctx context.Context, o *owned) error {
-	engine := r.engine(r.records(o.in))
+func (r *run) endUnfinished(ctx context.Context, o *owned, hooks ...string) error {
+	engine := r.engine(r.records(o.in), hooks...)
 	release, err := engine.Abort(ctx, o.service)
 	if release != nil && errors.Is(err, orchestrator.ErrRefused) {
 		release, err = engine.Resume(ctx, o.service)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
 	"os/exec"
 	"strings"
 	"time"
@@ -19,7 +18,7 @@ const hookGrace = 3 * time.Second
 // RunHook runs a hook's command in the shell, and shows each line as it comes. Its errors never repeat the command.
 func RunHook(ctx context.Context, command string, hook orchestrator.Hook) error {
 	cmd, end, lines := shellCommand(ctx, command), &tail{}, &lineWriter{show: hook.Show}
-	cmd.Env = append(os.Environ(), HookVariables(hook)...)
+	cmd.Env = append(Environment(), HookVariables(hook)...)
 	output := io.MultiWriter(end, lines)
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = output, output, hookGrace
 	err := runTethered(ctx, cmd)
@@ -36,6 +35,5 @@ func HookVariables(hook orchestrator.Hook) []string {
 		"CUTOVER_GREEN_REGION="+hook.Region,
 		"CUTOVER_HOOK_STAGE="+string(hook.Stage),
 		"CUTOVER_HOOK_CAUSE="+strings.ReplaceAll(hook.Cause, "\x00", ""),
-		"CUTOVER_HOOK=", // or a hook that runs cutover would run itself
 	)
 }
