@@ -526,7 +526,7 @@ Resources:
                   - autoscaling:DescribeScheduledActions
                   - autoscaling:DescribeTrafficSources
                   - cloudformation:DescribeStacks
-                  - cloudwatch:DescribeAlarms
+                  - cloudwatch:DescribeAlarm*
                   - cloudwatch:GetMetricData
                   - ec2:DescribeImages
                   - ec2:DescribeInstanceStatus

@@ -48,6 +48,8 @@ type Cloud struct {
 	LoneInstances LoneInstances
 	// Images may be nil, which refuses an AMI that is not given by its id.
 	Images Images
+	// AlarmHistory may be nil: after a pause that nobody watched, only the alarms' present states then count.
+	AlarmHistory AlarmHistory
 	// Metrics may be nil, which refuses a release that has a gate on one.
 	Metrics metric.Reader
 }

@@ -49,6 +49,21 @@ func stillPaused(r *Release) Event {
 	}
 }
 
+// noteUnwatched is for a process that takes over from the holder of that lease.
+func (r *Release) noteUnwatched(lease Lease) {
+	if r.Pause == nil || !r.Pause.Unwatched.IsZero() {
+		return
+	}
+	since := lease.Expires
+	if !lease.Quiet {
+		since = since.Add(-r.Spec.Lease) // its last sign of life
+	}
+	if began := r.Pause.Until.Add(-r.Spec.PauseTimeout); since.Before(began) {
+		since = began
+	}
+	r.Pause.Unwatched = since
+}
+
 // checkReturn refuses, before any change, a release that could not be left at its pauses.
 func (h *holder) checkReturn(ctx context.Context, spec Spec) error {
 	if !h.ReturnAtPause || len(spec.PauseAt) == 0 {

@@ -79,6 +79,8 @@ type Pause struct {
 	// Checked says that a check must still pass after it.
 	Checked  bool `json:"checked,omitempty"`
 	Promoted bool `json:"promoted,omitempty"`
+	// Unwatched is when a time without a process began, until the step has looked back over it.
+	Unwatched time.Time `json:"unwatched,omitzero"`
 }
 
 // Request asks the lease holder to act at its next Advance.

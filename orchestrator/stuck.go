@@ -62,7 +62,8 @@ func (h *holder) reportIfStuck(ctx context.Context, record *Record) error {
 	h.number = release.Number
 	// One that nobody holds is about to be advanced, which may be all that it lacks.
 	leaseRanOut := !h.lockedOut(record) && !record.Lease.Quiet
-	unattended := release.moving() && leaseRanOut && h.checkSteps(release) == nil
+	leftAtPause := !h.lockedOut(record) && release.Pause != nil
+	unattended := release.moving() && (leaseRanOut || leftAtPause) && h.checkSteps(release) == nil
 	why := h.whyStuck(release)
 	if why == "" || unattended || release.Reported.After(release.Reopened) {
 		return nil
@@ -79,6 +80,8 @@ func (h *holder) reportIfAbandoned(ctx context.Context, record *Record, refusal 
 	h.number = release.Number
 	overdue := func(due time.Time) bool { return h.since(due) > overdueBy && release.Reported.Before(due) }
 	switch {
+	case release.Pause != nil && !release.Pause.Promoted && !overdue(release.Pause.Until):
+		return nil // it waits for a person, as it was meant to
 	case release.moving() && overdue(record.Lease.Expires):
 		return h.reportStuck(ctx, record, "it waits for `cutover resume "+h.service+"`, because "+refusal.Error())
 	case !release.Unfinished() && slices.ContainsFunc(record.Live.Kept, func(k Kept) bool { return overdue(k.Until) }):

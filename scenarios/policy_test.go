@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,7 +21,9 @@ func TestThePolicyHasNoUnusedAction(t *testing.T) {
 	}
 	for _, statement := range iampolicy.For(iampolicy.Scope{Needs: orchestrator.Needs{Features: iampolicy.Features, Roles: []string{"*"}}}).Statement {
 		for _, action := range statement.Action {
-			if !used[strings.TrimSuffix(action, "*")] {
+			prefix, isPattern := strings.CutSuffix(action, "*")
+			matches := func(call string) bool { return call == action || isPattern && strings.HasPrefix(call, prefix) }
+			if !slices.ContainsFunc(slices.Collect(maps.Keys(used)), matches) {
 				t.Errorf("no scenario needs %s", action)
 			}
 		}

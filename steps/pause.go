@@ -42,9 +42,18 @@ func doPause(ctx context.Context, env *step.Env) (step.Progress, error) {
 		})
 	}
 	now, err := followGreenAndGates(ctx, env)
-	switch {
-	case err != nil:
+	if err == nil {
+		_, err = gate.Evaluate(ctx, env, gate.AtPause(env, release.Pause), gate.Window{Observed: now.Observation})
+	}
+	if err != nil {
 		return step.Again, err
+	}
+	release.Pause.Unwatched = time.Time{}
+	switch {
+	case release.Pause.Promoted && env.UnhealthyReads > 0:
+		// After a pause that nobody watched, this is the first read to show that green has died. That takes two.
+		return env.Wait(now.Observation, time.Time{}, "%s has %d of %d healthy", env.GreenName(), now.Healthy,
+			env.GreenCapacity()), nil
 	case release.Pause.Promoted && health.Replacing(env):
 		return health.AwaitReplacement(env, now), nil
 	case release.Pause.Promoted:

@@ -48,6 +48,7 @@ func New(config aws.Config) cloud.Cloud {
 		Refreshes: refreshes{scaling},
 		History:   groups{scaling},
 
+		AlarmHistory:     monitor{watch},
 		AlarmDefinitions: alarms{watch},
 		TerminationHooks: terminationHooks{scaling},
 		LoneInstances:    loneInstances{scaling, compute},

@@ -20,6 +20,7 @@ type Alarm struct {
 	// State is OK if it is empty.
 	State     string
 	Composite bool
+	history   []stateUpdate
 }
 
 func textIn(v cbor.Value) string {
@@ -116,7 +117,7 @@ func (w *World) SetAlarm(name, state string, composite bool) *Alarm {
 		alarm = &Alarm{Name: name, fields: cbor.Map{"AlarmName": cbor.String(name)}, Composite: composite}
 		w.Alarms = append(w.Alarms, alarm)
 	}
-	alarm.State = state
+	w.changeState(alarm, state)
 	return alarm
 }
 
@@ -140,9 +141,10 @@ func (w *World) dropAlarmActions(g *Group) {
 }
 
 var alarmActions = map[string]func(*World, cbor.Map) (cbor.Map, *fault){
-	"DescribeAlarms": describeAlarms,
-	"GetMetricData":  getMetricData,
-	"SetAlarmState":  setAlarmState,
+	"DescribeAlarms":       describeAlarms,
+	"DescribeAlarmHistory": describeAlarmHistory,
+	"GetMetricData":        getMetricData,
+	"SetAlarmState":        setAlarmState,
 
 	"PutMetricAlarm": func(w *World, in cbor.Map) (cbor.Map, *fault) {
 		name := textIn(in["AlarmName"])
@@ -229,7 +231,7 @@ func setAlarmState(w *World, in cbor.Map) (cbor.Map, *fault) {
 	case alarm == nil:
 		failed = noAlarm(name)
 	default:
-		alarm.State = state
+		w.changeState(alarm, state)
 	}
 	return nil, failed
 }

@@ -112,7 +112,7 @@ var reads = []grant{
 		"DescribeAccountLimits DescribeAutoScalingGroups DescribeInstanceRefreshes DescribeLifecycleHooks DescribeNotificationConfigurations " +
 			"DescribePolicies DescribeScalingActivities DescribeScheduledActions",
 	},
-	{always, "cloudwatch", "DescribeAlarms"},
+	{always, "cloudwatch", "DescribeAlarm*"}, // states and history; the largest policies have no room for both names
 	{
 		always,
 		"ec2",
