@@ -69,10 +69,8 @@ func describeActivities(w *World, in *node) ([]*node, *fault) {
 		}
 		activities = append(activities, only(g.activities, "ActivityId", in.strs("ActivityIds"))...)
 	}
-	slices.SortStableFunc(
-		activities,
-		func(a, b *node) int { return cmp.Compare(b.str("StartTime"), a.str("StartTime")) },
-	)
+	newestFirst := func(a, b *node) int { return cmp.Compare(b.str("StartTime"), a.str("StartTime")) }
+	slices.SortStableFunc(activities, newestFirst)
 	for _, filter := range in.get("Filters").items() {
 		if filter.str("Name") != "StartTimeLowerBound" {
 			return nil, invalid("The simulator does not have the filter %q.", filter.str("Name"))

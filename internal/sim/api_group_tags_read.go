@@ -25,10 +25,8 @@ func checkGroupFilters(asked *node) *fault {
 // passes applies DescribeAutoScalingGroups' filters, which take no wildcards.
 func passes(asked *node, tags map[string]string) bool {
 	for _, filter := range asked.items() {
-		if !slices.ContainsFunc(
-			filter.strs("Values"),
-			func(value string) bool { return hasTag(tags, filter.str("Name"), value) },
-		) {
+		has := func(value string) bool { return hasTag(tags, filter.str("Name"), value) }
+		if !slices.ContainsFunc(filter.strs("Values"), has) {
 			return false
 		}
 	}

@@ -91,11 +91,8 @@ func describeInstances(w *World, in *node) ([]*node, *fault) {
 	})
 	reply, failed := w.filteredPage("reservationSet", described.children, instanceFilters, in, 1000)
 	if failed == nil {
-		reply[0] = list(
-			reply[0].name,
-			reply[0].children,
-			func(i *node) *node { return member(branch("instancesSet", i)) },
-		)
+		reserve := func(instance *node) *node { return member(branch("instancesSet", instance)) }
+		reply[0] = list(reply[0].name, reply[0].children, reserve)
 	}
 	return reply, failed
 }

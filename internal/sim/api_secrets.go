@@ -37,15 +37,8 @@ func (w *World) serveSecrets(action string, body []byte) (int, []byte) {
 	case "GetParameters":
 		value, failed = w.getParameters(in.Names, in.WithDecryption)
 	case "DescribeParameters", "GetParametersByPath":
-		if value, failed = w.listParameters(
-			action,
-			in.Path,
-			in.Recursive,
-		); len(
-			in.Filters,
-		)+len(
-			in.ParameterFilters,
-		) > 0 {
+		value, failed = w.listParameters(action, in.Path, in.Recursive)
+		if len(in.Filters)+len(in.ParameterFilters) > 0 {
 			failed = refuse("InvalidFilterKey", "The simulator has no filters for %s: use --query.", action)
 		}
 	case "PutParameter":

@@ -46,10 +46,7 @@ func Open() (*Step, error) {
 func openNamed(variable string) (*os.File, error) {
 	name := os.Getenv(variable)
 	if name == "" {
-		return nil, orchestrator.Refuse(
-			"--github is for a job of GitHub Actions, and %s is not set: leave it out",
-			variable,
-		)
+		return nil, orchestrator.Refuse("--github is for GitHub Actions, and %s is not set: leave it out", variable)
 	}
 	file, err := os.OpenFile(name, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
