@@ -26,6 +26,8 @@ type checker struct {
 	metrics func() []metric.Definition
 	// planned is the flags of the latest plan.
 	planned command.Deploy
+	// retagged names the settings that any --tag has set.
+	retagged []string
 	// commandBeganAt is when the latest command did.
 	commandBeganAt time.Time
 

@@ -38,7 +38,8 @@ func (c *checker) commandBegan(line commandLine) {
 	c.noteGoingLive()
 	switch v := line.(type) {
 	case *runDeploy:
-		c.asked, c.recall = v.Deploy, nil
+		c.asked, c.recall = c.resolved(v.Deploy), nil
+		c.noteRetagged(v.Deploy)
 		c.handOver(v.From)
 	case *runApply:
 		c.asked, c.recall = c.planned, nil
@@ -51,8 +52,9 @@ func (c *checker) commandBegan(line commandLine) {
 			c.recall = nil
 		}
 	case *runPlan:
-		c.planned = v.Deploy
-		c.planned.AMI = cmp.Or(v.AMI, c.world.ImageOfVersion(v.LaunchTemplate)) // a plan fixes the version
+		c.planned = c.resolved(v.Deploy)
+		c.noteRetagged(v.Deploy)
+		c.planned.AMI = cmp.Or(c.planned.AMI, c.world.ImageOfVersion(v.LaunchTemplate)) // a plan fixes the version
 		return
 	case *runSweep, *runPromote, *runFollow:
 		return
@@ -143,7 +145,7 @@ func (c *checker) judgeEnding(line commandLine, release *cutover.Release, exit i
 		}
 		c.live, c.earlier, c.kept = nil, nil, nil
 	case isDeploy:
-		c.checkLive(line.(*runDeploy).Deploy, release)
+		c.checkLive(c.resolved(line.(*runDeploy).Deploy), release)
 		if release != nil && release.ID == c.greenRelease {
 			c.checkGatesOf(line.(*runDeploy).Deploy)
 		}
@@ -170,6 +172,7 @@ func (c *checker) ourGroups() []*sim.Group {
 func (c *checker) checkLive(asked command.Deploy, release *cutover.Release) {
 	if c.roll != nil {
 		c.checkLiveInPlace(asked.AMI, asked.LaunchTemplate)
+		c.checkAsAsked(c.roll.group, asked)
 		return
 	}
 	groups := c.ourGroups()
@@ -193,6 +196,7 @@ func (c *checker) checkLive(asked command.Deploy, release *cutover.Release) {
 		slices.ContainsFunc(live.Instances, func(i *sim.Instance) bool { return i.Image != image }) {
 		c.broken(8, "exit 0, and %s does not run %s", live.Name, image)
 	}
+	c.checkAsAsked(live, asked)
 	c.checkNothingBut(live)
 	if release == nil || c.ownerActed || c.lostRecord || c.foundNothingToDo() {
 		return
@@ -224,6 +228,12 @@ func (c *checker) checkLikeBlue(live, blue *sim.Group, want map[string]string, r
 	}
 	if c.recalling || release.Spec.Capacity != nil || len(release.Spec.TargetGroups)+len(release.Spec.Subnets) > 0 {
 		return
+	}
+	for _, name := range c.retagged {
+		if c.mayRetag(name) {
+			delete(want, name)
+			delete(got, name)
+		}
 	}
 	if differences := differ(want, got, fellBack(blue) || fellBack(live),
 		len(release.Spec.Shift) > 0); differences != "" {

@@ -179,6 +179,8 @@ type expectInstances struct {
 	Zone      string `help:"Its letter."`
 	Protected bool
 	Pooled    bool `help:"Count in the warm pool."`
+	Type      string
+	Tag       map[string]string `help:"Some of its tags. The value none stands for no such tag."`
 }
 
 func (v *expectInstances) act(s *stage) error {
@@ -192,8 +194,14 @@ func (v *expectInstances) act(s *stage) error {
 }
 
 func (v *expectInstances) differs(i *sim.Instance) bool {
+	for key, value := range v.Tag {
+		if cmp.Or(i.AllTags()[key], "none") != value {
+			return true
+		}
+	}
 	_, version := i.Source()
 	return cmp.Or(v.Version, version) != version ||
+		cmp.Or(v.Type, i.Type()) != i.Type() ||
 		cmp.Or(v.State, i.Lifecycle) != i.Lifecycle ||
 		!strings.HasSuffix(i.Zone(), v.Zone) ||
 		v.Protected && !i.Protected

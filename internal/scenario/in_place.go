@@ -110,7 +110,7 @@ func (c *checker) beginRoll(kind orchestrator.Kind, backTo int) {
 	switch kind {
 	case orchestrator.KindDeploy:
 		r.flags = c.asked
-		r.greenImage = cmp.Or(c.imageNamed(r.flags.AMI), c.world.ImageOfVersion(r.flags.LaunchTemplate), r.source.image)
+		r.greenImage = cmp.Or(r.flags.AMI, c.world.ImageOfVersion(r.flags.LaunchTemplate), r.source.image)
 	case orchestrator.KindRollback:
 		r.flags.Surge, r.greenImage = c.formerSurge, c.formerImage
 		if backTo != 0 {
@@ -142,23 +142,17 @@ func (c *checker) groupToRoll() *sim.Group {
 	return nil
 }
 
-func (c *checker) imageNamed(ami string) string {
-	if parameter, indirect := strings.CutPrefix(ami, "resolve:ssm:"); indirect {
-		return c.world.Parameters[parameter]
-	}
-	return ami
-}
-
 // keepsSource reports whether green is what the group itself launches.
 func (r *roll) keepsSource() bool {
-	return r.kind == orchestrator.KindDeploy && r.flags.AMI == "" && r.flags.LaunchTemplate == ""
+	asksForOther := r.flags.AMI+r.flags.LaunchTemplate+r.flags.InstanceType != "" || len(r.flags.Tag) > 0
+	return r.kind == orchestrator.KindDeploy && !asksForOther
 }
 
 func (r *roll) sortInstances() {
 	for _, instance := range r.group.Instances {
 		template, number := instance.Source()
 		otherVersion := r.keepsSource() && (template != r.source.template || number != r.source.number)
-		outdated := r.flags.Force || instance.Image != r.greenImage || otherVersion
+		outdated := r.flags.Force || instance.Image != r.greenImage || otherVersion || !isAsAsked(instance, r.flags)
 		r.found[instance] = foundInstance{instance.Protected, instance.Parked(), outdated}
 		if outdated && counts(instance) {
 			r.blueImages[instance.Image] = true

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -212,10 +213,7 @@ func (c *checker) checkNothingBeside(succeeded bool) {
 func (c *checker) checkLiveInPlace(ami, launchTemplate string) {
 	g := c.roll.group
 	c.checkServes(g)
-	image := c.imageNamed(ami)
-	if image == "" {
-		image = c.world.ImageOfVersion(launchTemplate)
-	}
+	image := cmp.Or(ami, c.world.ImageOfVersion(launchTemplate))
 	runsOther := func(i *sim.Instance) bool { return counts(i) && i.Image != image }
 	if image != "" && !c.roll.repointed && slices.ContainsFunc(g.Instances, runsOther) {
 		c.broken(8, "exit 0, and %s does not run %s", g.Name, image)

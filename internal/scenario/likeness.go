@@ -99,7 +99,7 @@ func (c *checker) checkCopied(blue *sim.Group) {
 			value = c.before[blue][name] // a worker's pool goes just before its instances do
 		}
 		if slices.Contains([]string{"hook", "policy", "topic", "schedule", "metrics", "warm", "tag"}, kind) &&
-			has[name] != value {
+			has[name] != value && !c.mayRetag(name) {
 			c.broken(1, "%s was given up before %s had its %s", blue.Name, c.green.Name, name)
 		}
 	}

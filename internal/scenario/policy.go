@@ -12,6 +12,7 @@ import (
 	"github.com/cutover/cutover/internal/aws/iampolicy"
 	"github.com/cutover/cutover/internal/cli/command"
 	"github.com/cutover/cutover/internal/sim"
+	"github.com/cutover/cutover/orchestrator"
 )
 
 // leastPolicy is what `cutover iam` would print for the scenario's releases, taken
@@ -112,6 +113,9 @@ func (s *stage) noteNeeds(line commandLine) {
 		scope.InPlace, scope.Parameters = []string{"*"}, slices.Sorted(maps.Keys(s.world.Parameters))
 		iampolicy.AddMetrics(&scope.Needs, spec.Metrics)
 	}
+	if selector, _ := orchestrator.ParseAMISelector(spec.AMI); err != nil && selector.Parameter != "" {
+		s.scope.Parameters = append(s.scope.Parameters, selector.Parameter) // as `cutover iam --ami` has it
+	}
 	if s.scope.Service != "" {
 		_ = s.scope.Complete(s.ctx, awscloud.New(config)) // what it misses is denied, and so reported
 	}
@@ -119,7 +123,8 @@ func (s *stage) noteNeeds(line commandLine) {
 
 func featuresOf(spec cutover.Spec) []string {
 	uses := map[string]bool{
-		iampolicy.Images: spec.AMI != "" || spec.CopyTemplate, iampolicy.Shift: len(spec.Shift) > 0,
+		iampolicy.Images:  spec.AMI+spec.InstanceType != "" || len(spec.Tags) > 0 || spec.CopyTemplate,
+		iampolicy.Shift:   len(spec.Shift) > 0,
 		iampolicy.Compare: spec.Compare, iampolicy.TestRules: spec.TestHeader != "",
 		iampolicy.KeepFailed: spec.KeepFailed > 0,
 	}

@@ -25,7 +25,7 @@ func createTags(w *World, in *node) ([]*node, *fault) {
 
 // tagsOf is the instance's own tags, and those that it got from its group.
 func tagsOf(instance *Instance) map[string]string {
-	tags := map[string]string{}
+	tags := instanceTagsOf(instance.template.data(instance.version))
 	for key, tag := range instance.Group.Tags {
 		if tag.Propagate {
 			tags[key] = tag.Value

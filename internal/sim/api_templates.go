@@ -57,6 +57,9 @@ type Launch struct {
 	Device        string `default:"/dev/sdf" help:"The name of its second disk."`
 	Address       string `help:"A fixed private address, which only one instance can hold."`
 	Root          string `help:"The name of a disk of 80 GiB that is encrypted, and meant as the root."`
+
+	InstanceTag    map[string]string
+	TagsInMetadata bool
 }
 
 // AddVersion adds a version with that image: an id, or resolve:ssm:PARAMETER.
@@ -75,6 +78,14 @@ func (t *Template) AddVersion(image string, launch Launch) {
 	if launch.Root != "" {
 		fields["BlockDeviceMapping.2.DeviceName"] = launch.Root
 		fields["BlockDeviceMapping.2.Ebs.VolumeSize"], fields["BlockDeviceMapping.2.Ebs.Encrypted"] = "80", "true"
+	}
+	for i, key := range sortedKeys(launch.InstanceTag) {
+		tag := "TagSpecification.1.Tag." + strconv.Itoa(i+1)
+		fields["TagSpecification.1.ResourceType"] = "instance"
+		fields[tag+".Key"], fields[tag+".Value"] = key, launch.InstanceTag[key]
+	}
+	if launch.TagsInMetadata {
+		fields["MetadataOptions.InstanceMetadataTags"] = "enabled"
 	}
 	t.versions = append(t.versions, &version{data: parseForm(fields)})
 }
