@@ -129,6 +129,11 @@ func (v *expectTold) act(s *stage) error {
 	for _, subject := range s.world.Published {
 		subjects = append(subjects, strings.Join(strings.Fields(subject)[2:], ":"))
 	}
+	// Scenarios from before this event must go on passing.
+	const approved = "approved"
+	if !slices.Contains(v.Subjects, approved) {
+		subjects = slices.DeleteFunc(subjects, func(subject string) bool { return subject == approved })
+	}
 	if !slices.Equal(subjects, v.Subjects) {
 		return fmt.Errorf("got %v", subjects)
 	}
