@@ -1,10 +1,13 @@
 package scenarios
 
 import (
+	"cmp"
 	"strings"
 	"testing"
 
+	"github.com/cutover/cutover/cloud/awscloud"
 	"github.com/cutover/cutover/internal/scenario"
+	"github.com/cutover/cutover/internal/sim"
 )
 
 const threeVersions = `image ami-old
@@ -78,27 +81,74 @@ var waysBack = map[string]string{
 		expect calls writes 0`,
 }
 
+func playWayBack(t *testing.T, story string) *sim.World {
+	text, from := threeVersions, "--from web-old "
+	for line := range strings.Lines(strings.ReplaceAll(story, "; ", "\n")) {
+		line = strings.TrimSpace(line)
+		if number, isRollback := strings.CutPrefix(line, "to "); isRollback {
+			line = "cutover rollback web --to " + number
+		} else if flags, mayFail := strings.CutPrefix(line, "try "); strings.HasPrefix(flags, "--") {
+			line, from = "cutover deploy web --bake 0s --settle 5s "+from+flags, ""
+			if !mayFail {
+				line += "\nexpect exit 0"
+			}
+		}
+		text += line + "\n"
+	}
+	result := parse(t, t.Name(), text).Play(t.Context(), scenario.Options{})
+	if len(result.Problems) > 0 {
+		t.Fatal(account(result))
+	}
+	return result.World
+}
+
 func TestGoingBackToARelease(t *testing.T) {
 	t.Parallel()
 	for name, story := range waysBack {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			text, from := threeVersions, "--from web-old "
-			for line := range strings.Lines(strings.ReplaceAll(story, "; ", "\n")) {
-				line = strings.TrimSpace(line)
-				if number, isRollback := strings.CutPrefix(line, "to "); isRollback {
-					line = "cutover rollback web --to " + number
-				} else if flags, mayFail := strings.CutPrefix(line, "try "); strings.HasPrefix(flags, "--") {
-					line, from = "cutover deploy web --bake 0s --settle 5s "+from+flags, ""
-					if !mayFail {
-						line += "\nexpect exit 0"
-					}
-				}
-				text += line + "\n"
-			}
-			if result := parse(t, name, text).Play(t.Context(), scenario.Options{}); len(result.Problems) > 0 {
-				t.Error(account(result))
-			}
+			playWayBack(t, story)
 		})
+	}
+}
+
+func TestGoingBackRestoresTheInstanceTypeAndTheTags(t *testing.T) {
+	t.Parallel()
+	const (
+		large = "--ami ami-2 --instance-type m7i.large --tag build=2"
+		later = "--ami ami-3 --instance-type t3a.micro --tag build=3"
+	)
+	for name, c := range map[string]struct{ story, instanceType, build string }{
+		"to none":           {"--ami ami-1; " + large + "; " + later + "; to 1", "t3.micro", ""},
+		"to earlier ones":   {"--ami ami-1; " + large + "; " + later + "; --ami ami-1; to 2", "m7i.large", "2"},
+		"to inherited ones": {large + "; --ami ami-1; " + later + "; to 2", "m7i.large", "2"},
+		"with the same AMI": {large + "; --tag build=3; to 1", "m7i.large", "2"},
+		"forward again":     {"--ami ami-1; " + large + "; to 1; to 2", "m7i.large", "2"},
+		"forward, after a kept group came back": {
+			large + "; " + later + " --keep-old 1h; cutover rollback web; to 2", "t3a.micro", "3",
+		},
+		"to a kept group that came back": {
+			large + "; " + later + " --keep-old 1h; to 1; " + later + "; to 3", "m7i.large", "2",
+		},
+	} {
+		for kind, first := range map[string]string{"replaced": "", "in place": "--in-place "} {
+			t.Run(name+", "+kind, func(t *testing.T) {
+				t.Parallel()
+				last := c.story[strings.LastIndex(c.story, "; "):]
+				world := playWayBack(t, first+c.story+"; expect exit 0"+last+"; expect exit 0; expect calls writes 0")
+				world.Observer = nil
+				account := awscloud.New(sim.Config(world.Answer))
+				groups, err := account.Groups.Named(t.Context(), world.Groups[0].Name)
+				if err != nil {
+					t.Fatal(err)
+				}
+				g := groups[0]
+				template, err := account.Templates.Template(t.Context(), g.Template.ID, g.Template.Version)
+				build := cmp.Or(g.Tag("build"), template.InstanceTags["build"])
+				if runs := g.Instances[len(g.Instances)-1].Type; runs != c.instanceType || build != c.build {
+					t.Errorf("%s runs on %s, with the build %q (%v)", g.Name, runs, build, err)
+				}
+			})
+		}
 	}
 }

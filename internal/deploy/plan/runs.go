@@ -2,7 +2,6 @@ package plan
 
 import (
 	"github.com/cutover/cutover/cloud"
-	"github.com/cutover/cutover/internal/aws/tags"
 	"github.com/cutover/cutover/internal/deploy/sets"
 	"github.com/cutover/cutover/internal/deploy/state"
 	"github.com/cutover/cutover/orchestrator"
@@ -14,9 +13,7 @@ import (
 func (p *planner) runs() *orchestrator.Version {
 	v := state.VersionOf(state.Origin(p.Source), p.Image())
 	v.AMIName, v.InstanceType, v.MixedTypes = p.ImageName(), p.Green().Type, p.OwnMix.TypeNames()
-	if isCopy := p.Source.Tags[tags.Source] != ""; !isCopy {
-		v.TemplateName = p.Source.Name
-	}
+	v.TemplateName = p.OwnersTemplateName()
 	return v
 }
 

@@ -29,6 +29,14 @@ func (c *Candidate) latestChecks() []check {
 	}}}
 }
 
+// OwnersTemplateName is that of the template that green runs, or runs a copy of. It is "" if that was not read.
+func (c *Candidate) OwnersTemplateName() string {
+	if state.Origin(c.Source) == c.Source.Ref.String() {
+		return c.Source.Name
+	}
+	return c.Facts.latest.Name
+}
+
 func (c *Candidate) judgeLatest() {
 	latest, origin := c.Facts.latest, state.Origin(c.Source)
 	_, version, _ := strings.Cut(origin, ":")
