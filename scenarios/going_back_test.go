@@ -48,6 +48,10 @@ var waysBack = map[string]string{
 	"in place, after a parameter has moved": `parameter /web ami-1; template web resolve:ssm:/web; point web-old web:2
 		--in-place; to 1; expect calls writes 0; parameter /web ami-2; --in-place; to 1; expect exit 0
 		expect group web-old --image ami-1; to 1; expect calls writes 0`,
+	"with stale reads": `aws --stale 10s; --ami ami-1; --ami ami-2; to 1; expect exit 0; to 1; expect exit 0
+		expect groups web-v003`,
+	"in place, with stale reads": `aws --stale 10s; --in-place --ami ami-1; --ami ami-2; to 1; expect exit 0
+		expect group web-old --image ami-1; to 1; expect exit 0; expect calls writes 0`,
 	"when the live group runs it and is down": `--ami ami-1; break live; wait 2m; to 1; expect exit 0
 		expect groups web-v002`,
 	"when someone has deleted the live group": `--ami ami-1; --ami ami-2 --keep-old 1h; delete-group web-v002; wait 1m
@@ -95,7 +99,7 @@ func playWayBack(t *testing.T, story string) *sim.World {
 		}
 		text += line + "\n"
 	}
-	result := parse(t, t.Name(), text).Play(t.Context(), scenario.Options{})
+	result := parse(t, t.Name(), text).PlayOnce(t.Context(), scenario.Options{})
 	if len(result.Problems) > 0 {
 		t.Fatal(account(result))
 	}
