@@ -16,11 +16,7 @@ func (e *Engine) Rollback(ctx context.Context, service string) (*Release, error)
 		return nil, err
 	}
 	if release := record.Release; release.canBeReverted() {
-		if err := h.confirm(ctx, describeUnfinished(release)+" Roll it back?"); err != nil {
-			return nil, err
-		}
-		how := takeUp{way: back, abortReason: revertedFrom + h.process, revert: true, follow: true}
-		if release, err = h.pickUp(ctx, release, how); err != nil {
+		if release, err = h.revert(ctx, release); err != nil {
 			return release, err
 		}
 		if release.State != StateSucceeded {

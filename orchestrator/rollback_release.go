@@ -88,7 +88,7 @@ func (h *holder) goBackFrom(ctx context.Context, record *Record, asked named) (*
 	}
 	var spec Spec
 	return h.planAndRun(ctx, record, &spec, "Roll "+h.service+" back?", func() (*Draft, error) {
-		draft, err := h.Playbook.PlanRollback(ctx, record, made, h.Clock)
+		draft, err := h.Playbook.PlanRollback(ctx, record, h.withOwnHooks(made), h.Clock)
 		if err == nil {
 			spec = draft.Resolved
 		}

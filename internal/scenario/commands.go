@@ -26,18 +26,24 @@ type (
 	runDeploy struct {
 		command.Deploy
 		command.Detaching
+		command.Returning
 	}
 	runPlan struct{ command.Deploy }
 	// runApply applies the latest plan.
 	runApply struct {
+		command.Returning
 		givenHooks
 	}
 	runPromote struct {
 		onService
+		command.Approving
+		command.Returning
+		command.Checks
 		givenHooks
 	}
 	runRollback struct {
 		onService
+		command.Numbered
 		To int
 		givenHooks
 	}
@@ -47,12 +53,14 @@ type (
 	}
 	runResume struct {
 		onService
+		command.Returning
 		givenHooks
 	}
 	// runFollow is status --follow.
 	runFollow struct{ onService }
 	runAbort  struct {
 		onService
+		command.Numbered
 		givenHooks
 	}
 	runDestroy struct{ onService }
@@ -86,6 +94,9 @@ func (v *runFollow) run(ctx context.Context, _ *stage, c *cutover.Client) (*cuto
 }
 
 func (v *runAbort) run(ctx context.Context, _ *stage, c *cutover.Client) (*cutover.Release, error) {
+	if v.Release != 0 {
+		return c.AbortRelease(ctx, v.Service, int(v.Release))
+	}
 	return c.Abort(ctx, v.Service)
 }
 
@@ -115,12 +126,21 @@ func (*runApply) run(ctx context.Context, s *stage, c *cutover.Client) (*cutover
 }
 
 func (v *runPromote) run(ctx context.Context, _ *stage, c *cutover.Client) (*cutover.Release, error) {
+	switch {
+	case v.At != nil:
+		return c.PromoteAt(ctx, v.Service, int(v.Release), int(*v.At))
+	case v.Release != 0:
+		return c.PromoteRelease(ctx, v.Service, int(v.Release))
+	}
 	return c.Promote(ctx, v.Service)
 }
 
 func (v *runRollback) run(ctx context.Context, _ *stage, c *cutover.Client) (*cutover.Release, error) {
 	if v.To != 0 {
 		return c.RollbackTo(ctx, v.Service, v.To)
+	}
+	if v.Release != 0 {
+		return c.RollbackRelease(ctx, v.Service, int(v.Release))
 	}
 	return c.Rollback(ctx, v.Service)
 }

@@ -115,7 +115,7 @@ func (s *stage) runToTheEnd(clock *sim.Process, line commandLine, foreground boo
 		if deploy, isDeploy := line.(*runDeploy); isDeploy && p.beganRelease && p.recovery.Resume &&
 			len(deploy.Check) == 0 &&
 			deploy.Detach == "" {
-			next = &runResume{onService{deploy.Service}, givenHooks{deploy.Hook}}
+			next = &runResume{onService{deploy.Service}, deploy.Returning, givenHooks{deploy.Hook}}
 		}
 		if p.recovery.Orphan && p.beganRelease {
 			next = &runFollow{onService{s.checker.service}}
@@ -213,6 +213,12 @@ func (p *process) client(ctx context.Context) *cutover.Client {
 		}
 		if deploy, isDeploy := p.line.(*runDeploy); isDeploy {
 			options.Detach = orchestrator.Detach(deploy.Detach)
+		}
+		if line, canReturn := p.line.(interface{ Returns() bool }); canReturn {
+			options.ReturnAtPause = line.Returns()
+		}
+		if promote, isPromote := p.line.(*runPromote); isPromote {
+			options.Checks = promote.Check
 		}
 		return cutover.New(config, options)
 	}

@@ -14,6 +14,9 @@ type Returning struct {
 	ReturnAtPause bool `help:"Exit 0 once the release is paused, and leave it for promote or abort. Only an installed Lambda watches it meanwhile."`
 }
 
+// Returns is the flag, for whatever command embeds it.
+func (r Returning) Returns() bool { return r.ReturnAtPause }
+
 // Numbered is the flag that keeps a command to one release.
 type Numbered struct {
 	Release ReleaseNumber `placeholder:"N" noblank:"" help:"Act on this release only, whatever has happened since. Default: the latest."`
