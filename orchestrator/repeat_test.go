@@ -47,6 +47,7 @@ func TestHowADeployRelatesToAnUnfinishedRelease(t *testing.T) {
 func TestARepeatedDeployAccountsForEverySetting(t *testing.T) {
 	elsewhere := []string{
 		"LaunchTemplate", "AMI", "Capacity", "Subnets", "TargetGroups", // Playbook.Same
+		"AMIOwners", "AMIChoice", // Playbook.Same, which compares the AMI that they lead to
 		"Service", "From", "Force", // they choose the release, and are no part of its course
 		"Checks",  // as CheckIDs
 		"Hooks",   // as HookIDs
