@@ -46,7 +46,7 @@ func (i FailedInstance) Session() Advice {
 	if i.Region != "" {
 		command += " --region " + i.Region
 	}
-	return Advice{To: "open a session on it", Command: command}
+	return Advice{To: "open a session on the failed instance", Command: command}
 }
 
 func (i FailedInstance) label() string {

@@ -99,6 +99,8 @@ type releaseEvent struct {
 	Report    []string                   `json:"report,omitempty"`
 	Trouble   string                     `json:"trouble,omitempty"`
 	Advice    []orchestrator.Advice      `json:"advice,omitempty"`
+
+	FailedInstance *orchestrator.FailedInstance `json:"failed_instance,omitempty"`
 }
 
 func describeRelease(r *cutover.Release) *releaseEvent {
@@ -127,8 +129,11 @@ func describeRelease(r *cutover.Release) *releaseEvent {
 		Advice:    r.Advice,
 		Pause:     r.Pause,
 		Evidence:  r.Evidence,
-		Readings:  r.Readings(),
-		Report:    r.Report,
+
+		FailedInstance: r.FailedInstance,
+
+		Readings: r.Readings(),
+		Report:   r.Report,
 	}
 	if r.Unfinished() {
 		event.Step = r.StepName()

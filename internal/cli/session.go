@@ -112,7 +112,7 @@ func (s *session) adviceWithGlobals(advice []orchestrator.Advice) []orchestrator
 			continue
 		}
 		for _, flag := range [][2]string{{"region", s.Region}, {"profile", s.Profile}} {
-			if flag[1] != "" {
+			if flag[1] != "" && !strings.Contains(a.Command, " --"+flag[0]+" ") {
 				advice[i].Command += " --" + flag[0] + " " + shell.Quote(flag[1])
 			}
 		}

@@ -82,6 +82,8 @@ type statusEvent struct {
 	Holder  string                    `json:"holder,omitempty"`
 	Lock    *orchestrator.Lock        `json:"lock,omitempty"`
 	Latest  *releaseEvent             `json:"latest,omitempty"`
+
+	FailedInstances []display.FailedInstance `json:"failed_instances,omitempty"`
 }
 
 func (c *statusCommand) run(s *session) error {
@@ -126,8 +128,21 @@ func (s *session) printStatus(status *orchestrator.Status) {
 			Holder: status.Holder,
 			Lock:   status.Lock,
 			Latest: describeRelease(status.Release),
+
+			FailedInstances: s.failedInstances(status),
 		})
 	} else {
-		display.Status(s.stdout, status, s.among)
+		display.Status(s.stdout, status, s.among, s.failedInstances(status)...)
 	}
+}
+
+func (s *session) failedInstances(status *orchestrator.Status) (shown []display.FailedInstance) {
+	for _, i := range status.FailedInstances {
+		shown = append(shown, display.FailedInstance{
+			ID: i.ID, Release: i.Release, Version: i.Version, Until: i.Until,
+			Overdue: time.Now().After(i.Until), Trouble: i.Trouble,
+			Advice: s.adviceWithGlobals([]orchestrator.Advice{i.Session()}),
+		})
+	}
+	return shown
 }

@@ -103,6 +103,9 @@ func (r *runner) end(m *Member, l result) {
 		if release.Evidence != nil {
 			m.Advice = []orchestrator.Advice{{To: "see the evidence", Command: "cutover history " + m.Name()}}
 		}
+		if kept := release.FailedInstance; kept != nil {
+			m.Advice = append(m.Advice, kept.Session())
+		}
 	}
 	if brokeEven := state != NeedsPerson && m.Need.Even; !undone && !brokeEven {
 		r.spend(m)

@@ -48,15 +48,16 @@ func (w *World) AddTemplate(name string) *Template {
 
 // Launch is what a version sets beside its image.
 type Launch struct {
-	Type          string `default:"t3.micro"`
-	KeyPair       string
-	Profile       string
-	SecurityGroup string `default:"sg-0000000a"`
-	Interface     bool   `help:"Put the security group on a network interface."`
-	InterfaceID   string `name:"interface-id" help:"An existing network interface, which only one instance can hold."`
-	Device        string `default:"/dev/sdf" help:"The name of its second disk."`
-	Address       string `help:"A fixed private address, which only one instance can hold."`
-	Root          string `help:"The name of a disk of 80 GiB that is encrypted, and meant as the root."`
+	Type                  string `default:"t3.micro"`
+	KeyPair               string
+	Profile               string
+	TerminationProtection bool
+	SecurityGroup         string `default:"sg-0000000a"`
+	Interface             bool   `help:"Put the security group on a network interface."`
+	InterfaceID           string `name:"interface-id" help:"An existing network interface, which only one instance can hold."`
+	Device                string `default:"/dev/sdf" help:"The name of its second disk."`
+	Address               string `help:"A fixed private address, which only one instance can hold."`
+	Root                  string `help:"The name of a disk of 80 GiB that is encrypted, and meant as the root."`
 
 	InstanceTag    map[string]string
 	TagsInMetadata bool
@@ -74,6 +75,9 @@ func (t *Template) AddVersion(image string, launch Launch) {
 		"NetworkInterface.1.NetworkInterfaceId": launch.InterfaceID,
 		"NetworkInterface.1.PrivateIpAddress":   launch.Address,
 		"BlockDeviceMapping.1.DeviceName":       launch.Device, "BlockDeviceMapping.1.Ebs.SnapshotId": "snap-0000000a",
+	}
+	if launch.TerminationProtection {
+		fields["DisableApiTermination"] = "true"
 	}
 	if launch.Root != "" {
 		fields["BlockDeviceMapping.2.DeviceName"] = launch.Root

@@ -264,6 +264,7 @@ func FleetStatus(standings []fleet.Standing, run *fleet.Run) string {
 		if s.Status.Release != nil {
 			cells[3], _, _ = strings.Cut(strings.TrimPrefix(latestRelease(s.Status), "Release "), "\n")
 		}
+		cells[3] += failedGist(s.Status.FailedInstances)
 		if lock := s.Status.Lock; lock != nil {
 			cells[3] += "; " + lockGist(lock)
 		}

@@ -15,7 +15,7 @@ import (
 const mostInstances = 12
 
 // Status writes a service's groups and its latest release. The region is empty unless it is one of several.
-func Status(out io.Writer, status *orchestrator.Status, region string) {
+func Status(out io.Writer, status *orchestrator.Status, region string, failed ...FailedInstance) {
 	Println(out, "%s", fleet.Label(status.Service, region))
 	for _, g := range status.Groups {
 		traffic := ""
@@ -35,6 +35,9 @@ func Status(out io.Writer, status *orchestrator.Status, region string) {
 	}
 	if len(status.Groups) == 0 {
 		Println(out, "  no group")
+	}
+	for _, instance := range failed {
+		Println(out, "  %s", hang(instance.text(), 2))
 	}
 	if status.Lock != nil {
 		Println(out, "  %s", hang(strings.Join(lockLines(status.Lock), "\n"), 2))
