@@ -80,7 +80,7 @@ func (c selection) attendFleet(
 		return nil, held
 	}
 	if stored := run != nil && run.ID != ""; stored && (!run.Ended.IsZero() || err == nil && run.Execution == "") {
-		s.nowRuns = s.whatRuns(run.Uneven())
+		s.endRun(run)
 	}
 	return run, err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -86,6 +87,9 @@ func (r *regionalRun) prepare(ctx context.Context) (err error) {
 		questions = slices.Insert(questions, 0, "The deploy of "+r.service+" is unfinished. Stop it?")
 	}
 	if len(questions) > 0 {
+		for _, region := range slices.Sorted(maps.Keys(r.left)) {
+			s.in(region).notice(r.service, "nothing to do: "+r.left[region])
+		}
 		if err := r.options.Confirm(ctx, strings.Join(questions, "\n")); err != nil {
 			return orchestrator.Refuse("%w", err)
 		}
@@ -101,8 +105,7 @@ func (r *regionalRun) check(ctx context.Context) (questions []string, err error)
 	var failures []error
 	for _, region := range r.inOrder() {
 		there, options := r.session.in(region), r.options
-		if reason := r.left[region]; reason != "" {
-			there.notice(r.service, "nothing to do: "+reason)
+		if r.left[region] != "" {
 			continue
 		}
 		options.OnEvent = func(event cutover.Event) {
@@ -133,7 +136,7 @@ func (r *regionalRun) stopRun(ctx context.Context) error {
 	config := r.session.fleetConfig()
 	config.Receivers = r.options.Receivers
 	config.OnEvent = func(event cutover.Event) {
-		if event.Type != fleet.EventSummary {
+		if event.Type != fleet.EventSummary && event.Type != fleet.EventService {
 			r.session.view.Event(r.session.withGlobalsIn(event))
 		}
 	}
@@ -142,6 +145,7 @@ func (r *regionalRun) stopRun(ctx context.Context) error {
 	if ended := run != nil && !run.Ended.IsZero(); !ended && !errors.Is(err, cutover.ErrRefused) {
 		return err
 	}
+	r.session.notice(r.service, "the deploy is stopped, and any release that it had under way is rolled back")
 	if r.left, err = r.session.spared(ctx, r.service, r.spare); err != nil {
 		return regionsError{errPartly, "the deploy has been stopped, and then " + err.Error()}
 	}

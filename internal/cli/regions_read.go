@@ -2,7 +2,9 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/cutover/cutover"
@@ -89,11 +91,26 @@ func (s *session) whatRuns(places []fleet.Service) (lines []string) {
 		if standing.Err = err; err == nil {
 			standing.Status, standing.Err = client.Status(ctx, place.Name())
 		}
-		if lines = append(lines, display.NowRuns(standing)); s.JSON && standing.Err == nil {
+		var history []*cutover.Release
+		if standing.Err == nil {
+			history, _ = client.History(ctx, place.Name()) // only for the AMI's name
+		}
+		if lines = append(lines, display.NowRuns(standing, history)); s.JSON && standing.Err == nil {
 			there.printStatus(standing.Status)
 		}
 	}
 	return lines
+}
+
+// endRun has the command's last lines say what each region runs, and how to make them alike again.
+func (s *session) endRun(run *fleet.Run) {
+	s.nowRuns = s.whatRuns(run.Uneven())
+	isLive := func(m *fleet.Member) bool { return m.State == fleet.Live }
+	stoppedShort := errors.Is(run.Err(), cutover.ErrRolledBack) && !run.Ended.IsZero()
+	if service := run.OnlyService(); service != "" && stoppedShort && slices.ContainsFunc(run.Members, isLive) {
+		s.nowRuns = append(s.nowRuns, s.withGlobals(
+			"To finish, deploy again. To take back the regions that went live, run `cutover rollback "+service+"`."))
+	}
 }
 
 func (s *session) notice(service, message string) {

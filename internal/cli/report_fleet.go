@@ -16,7 +16,7 @@ func (c *reportCommand) ofFleet(s *session) (*report.Report, string, error) {
 		s.flags.setFor(slices.Min(names)) // where a run of them all is stored
 	}
 	ctx := context.Background()
-	config, err := s.connect(ctx)
+	config, err := s.in(s.regions()[0]).connect(ctx)
 	if err != nil {
 		return nil, "", err
 	}

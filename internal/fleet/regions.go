@@ -115,35 +115,38 @@ func skipHeldBack(members []*Member) {
 	}
 }
 
-// earlierRegion is a member that has gone live, as the next region of its service finds it.
-type earlierRegion struct {
+// liveRegion is a member that has gone live, as a later region of its service finds it.
+type liveRegion struct {
 	member Member
 	site   *site
 }
 
-// earlierRegion returns nil unless the run has released the member's service in the region before.
-func (r *runner) earlierRegion(m *Member) *earlierRegion {
-	for _, label := range m.After {
-		if other := r.named[label]; other != nil && other.Name() == m.Name() && other.State == Live {
-			return &earlierRegion{*other, r.sites[other.Place]}
-		}
-	}
-	return nil
-}
+type liveRegions []liveRegion
 
-var errWithdrawn = orchestrator.Refuse("not begun: the region before it has been rolled back or released again since")
-
-// stillServes keeps a version that has been taken back in one region from going on to the next.
-func (e *earlierRegion) stillServes(ctx context.Context) error {
-	if e == nil {
+// liveBefore returns the regions where the run has released the member's service.
+func (r *runner) liveBefore(m *Member) (live liveRegions) {
+	if !m.Spread {
 		return nil
 	}
-	record, err := e.site.account.Store.Load(ctx, e.member.Name())
-	switch {
-	case err != nil:
-		return retry.Unclassified(err)
-	case e.member.superseded(e.member.Green, record):
-		return errWithdrawn
+	for _, other := range r.run.Members {
+		if other.Name() == m.Name() && other.State == Live {
+			live = append(live, liveRegion{*other, r.sites[other.Place]})
+		}
+	}
+	return live
+}
+
+var errWithdrawn = orchestrator.Refuse("not begun: an earlier region has been rolled back or released again since")
+
+// stillServe keeps a version that has been taken back in one region from going on to the next.
+func (live liveRegions) stillServe(ctx context.Context) error {
+	for _, region := range live {
+		switch record, err := region.site.account.Store.Load(ctx, region.member.Name()); {
+		case err != nil:
+			return retry.Unclassified(err)
+		case region.member.superseded(region.member.Green, record):
+			return errWithdrawn
+		}
 	}
 	return nil
 }

@@ -1,10 +1,13 @@
 package fleet_test
 
 import (
+	"context"
 	"errors"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/cutover/cutover"
 	"github.com/cutover/cutover/internal/fleet"
 	"github.com/cutover/cutover/internal/sim"
 	"github.com/cutover/cutover/orchestrator"
@@ -93,6 +96,31 @@ func TestAnotherProcessTakesARunOnToTheNextRegion(t *testing.T) {
 	home.deploy(request).endedInOrder("live live", nil)
 	abroad.holds()
 	home.holds()
+}
+
+func TestAVersionThatWasTakenBackReachesNoOtherRegion(t *testing.T) {
+	abroad, home, request := spreadService(t, "ami-new", "ami-new")
+	// Another service keeps the first region's turn going.
+	slow := request.Services[0]
+	slow.Spread, slow.Spec = false, orchestrator.NewSpec("slow")
+	slow.Spec.From, slow.Spec.AMI, slow.Spec.Bake = "slow-old", "ami-new", 3*time.Minute
+	group := &sim.Group{Name: "slow-old", Min: 1, Desired: 1, Max: 2, Version: "1"}
+	group.Template, abroad.world.Quotas.VCPUs = abroad.world.Groups[0].Template, 100
+	abroad.world.AddGroup(group, nil)
+	request.Services, request.Regions = append(request.Services, slow), nil
+	deploy := home.start((*fleet.Fleet).Deploy, request)
+	rollback := home.start(func(f *fleet.Fleet, ctx context.Context, _ fleet.Request) (*fleet.Run, error) {
+		config, _ := f.Connect(ctx, slow.Place)
+		_ = f.Clock.Sleep(ctx, time.Minute)
+		_, err := cutover.New(config, cutover.Options{Clock: f.Clock}).Rollback(ctx, "s0")
+		return nil, err
+	}, request)
+	home.play()
+	if rollback.err != nil {
+		t.Fatal(rollback.err)
+	}
+	deploy.endedInOrder("live live skipped", orchestrator.ErrRolledBack)
+	home.holds("s0")
 }
 
 func TestTheLambdaRunsAServicesRegions(t *testing.T) {

@@ -184,7 +184,7 @@ func (r *runner) launch(ctx context.Context) {
 		}
 		if !working {
 			w = r.newWorker(m, r.run.Execution)
-			w.earlier = r.earlierRegion(m)
+			w.earlier = r.liveBefore(m)
 			w.actor, w.mayReturn, r.workers[m] = r.run.actorFor(m), r.leaving.Load, w
 		}
 		if r.rollBackReason != "" && !m.Reverting {

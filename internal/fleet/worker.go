@@ -24,7 +24,7 @@ type worker struct {
 	// execution is set in the Lambda.
 	execution   string
 	inPreflight bool
-	earlier     *earlierRegion
+	earlier     liveRegions
 	// mayReturn says whether it is to leave its release at a pause.
 	mayReturn func() bool
 	actor     orchestrator.Actor
@@ -144,7 +144,7 @@ func (w *worker) work(ctx context.Context) (*orchestrator.Release, error) {
 	case m.Planned != nil:
 		return w.commands().Apply(ctx, m.savedProposal())
 	default:
-		if err := w.earlier.stillServes(ctx); err != nil {
+		if err := w.earlier.stillServe(ctx); err != nil {
 			return nil, err
 		}
 		return w.commands().Deploy(ctx, m.Spec)

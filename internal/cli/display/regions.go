@@ -9,7 +9,7 @@ import (
 )
 
 // NowRuns is one line on what serves in one of a service's regions.
-func NowRuns(s fleet.Standing) string {
+func NowRuns(s fleet.Standing, history []*orchestrator.Release) string {
 	switch {
 	case errors.Is(s.Err, orchestrator.ErrNoRelease):
 		return s.Label() + " has had no release, and is as it was."
@@ -20,11 +20,22 @@ func NowRuns(s fleet.Standing) string {
 	if g.Name == "" {
 		return s.Label() + " has no group."
 	}
-	line := fmt.Sprintf("%s now runs %s in %s, with %d of %d healthy.", s.Label(), g.Version, g.Name, g.Healthy, g.Desired)
+	version := byName(g.Version, history)
+	line := fmt.Sprintf("%s now runs %s in %s, with %d of %d healthy.", s.Label(), version, g.Name, g.Healthy, g.Desired)
 	if release.Unfinished() {
 		line += fmt.Sprintf(" Release %d, %s: %s.", release.Number, subject(release, shortVersion(release)), Outcome(release))
 	}
 	return line
+}
+
+// byName adds the AMI's name where a release has recorded it, since its ID differs from region to region.
+func byName(version string, history []*orchestrator.Release) string {
+	for _, r := range history {
+		if r.Runs != nil && r.Runs.AMIName != "" && r.Plan.Version == version {
+			return r.Runs.AMIName + ", " + version + ","
+		}
+	}
+	return version
 }
 
 // InRegion says which region a message is about, if there are several.

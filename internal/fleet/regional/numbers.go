@@ -18,11 +18,14 @@ func (r Region) number(matches func(*orchestrator.Release) bool) int {
 	return 0
 }
 
+// mayGet reports whether n may be the next number. The first need not be 1, since it follows the groups' names.
+func (r Region) mayGet(n int) bool { return len(r.Releases) == 0 || r.number(hasOwnNumber) == n-1 }
+
 // Unreached is for a command on release n. It returns the last regions, if they are yet to get
 // that number, and refuses if the regions' numbers differ in any other way.
 func Unreached(service string, regions []Region, n int) (Left, error) {
 	left, reached := Left{}, regions
-	for len(reached) > 1 && reached[len(reached)-1].number(hasOwnNumber) == n-1 {
+	for len(reached) > 1 && reached[len(reached)-1].mayGet(n) {
 		left[reached[len(reached)-1].Name] = fmt.Sprintf("release %d has not reached it", n)
 		reached = reached[:len(reached)-1]
 	}

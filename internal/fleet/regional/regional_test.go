@@ -81,6 +81,7 @@ func TestANumberMustMeanOneRelease(t *testing.T) {
 		"midway":                       {"a b c  a?", 2, "bc", refused},
 		"further on":                   {"a b c  a b?", 2, "c", refused},
 		"the first of all":             {"a?", 1, "bc", refused},
+		"none in the later ones":       {"a a?", 2, "bc", refused},
 		"a late approval":              {"a b c  a?", 1, refused, refused},
 		"rolled back where it was":     {"a b c  a b! a<", 2, "c", refused},
 		"after a failure":              {"a b c  a!  a?", 3, refused, refused},
