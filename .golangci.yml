@@ -48,28 +48,29 @@ linters:
             - { pkg: github.com/cutover/cutover/internal/deploy/traffic$, desc: it is a higher layer }
             - { pkg: github.com/cutover/cutover/internal/deploy/capacity$, desc: it is a higher layer }
             - { pkg: github.com/cutover/cutover/internal/deploy/diagnose$, desc: it is a higher layer }
+            - { pkg: github.com/cutover/cutover/internal/deploy/keepfailed$, desc: it is a higher layer }
             - { pkg: github.com/cutover/cutover/internal/deploy/launchtemplate$, desc: it is a higher layer }
         below-gate:
-          files: ["**/internal/deploy/{sets,describe,state,observe,step,traffic,capacity,diagnose,launchtemplate}/*.go"]
+          files: ["**/internal/deploy/{sets,describe,state,observe,step,traffic,capacity,diagnose,keepfailed,launchtemplate}/*.go"]
           deny:
             - { pkg: github.com/cutover/cutover/internal/deploy/gate$, desc: it is a higher layer }
             - { pkg: github.com/cutover/cutover/internal/deploy/settings$, desc: it is a higher layer }
             - { pkg: github.com/cutover/cutover/internal/deploy/teardown$, desc: it is a higher layer }
             - { pkg: github.com/cutover/cutover/internal/deploy/inplace$, desc: it is a higher layer }
         below-health:
-          files: ["**/internal/deploy/{sets,describe,state,observe,step,traffic,capacity,diagnose,launchtemplate,gate,settings,teardown,inplace}/*.go"]
+          files: ["**/internal/deploy/{sets,describe,state,observe,step,traffic,capacity,diagnose,keepfailed,launchtemplate,gate,settings,teardown,inplace}/*.go"]
           deny:
             - { pkg: github.com/cutover/cutover/internal/deploy/health$, desc: it is a higher layer }
         below-rollback:
-          files: ["**/internal/deploy/{sets,describe,state,observe,step,traffic,capacity,diagnose,launchtemplate,gate,settings,teardown,inplace,health}/*.go"]
+          files: ["**/internal/deploy/{sets,describe,state,observe,step,traffic,capacity,diagnose,keepfailed,launchtemplate,gate,settings,teardown,inplace,health}/*.go"]
           deny:
             - { pkg: github.com/cutover/cutover/internal/deploy/rollback$, desc: it is a higher layer }
         below-preflight:
-          files: ["**/internal/deploy/{sets,describe,state,observe,step,traffic,capacity,diagnose,launchtemplate,gate,settings,teardown,inplace,health,rollback}/*.go"]
+          files: ["**/internal/deploy/{sets,describe,state,observe,step,traffic,capacity,diagnose,keepfailed,launchtemplate,gate,settings,teardown,inplace,health,rollback}/*.go"]
           deny:
             - { pkg: github.com/cutover/cutover/internal/deploy/preflight$, desc: it is a higher layer }
         below-plan:
-          files: ["**/internal/deploy/{sets,describe,state,observe,step,traffic,capacity,diagnose,launchtemplate,gate,settings,teardown,inplace,health,rollback,preflight}/*.go"]
+          files: ["**/internal/deploy/{sets,describe,state,observe,step,traffic,capacity,diagnose,keepfailed,launchtemplate,gate,settings,teardown,inplace,health,rollback,preflight}/*.go"]
           deny:
             - { pkg: github.com/cutover/cutover/internal/deploy/plan$, desc: it is a higher layer }
         independent:
