@@ -91,23 +91,20 @@ func (c *promoteCommand) runFleet(s *session) error {
 // promoteInRegion is for --region with a service that has several. It reports
 // whether the release there was part of the run of them all, which then goes on.
 func (c *promoteCommand) promoteInRegion(s *session, service string) (wasInRun bool, err error) {
-	request, err := selection{Services: c.Services, spread: true}.goingOnRequest(s, &c.goingOn)
+	request, err := s.requestOfRegions(service)
 	if err != nil {
 		return true, err
 	}
-	picked := request.Services[0]
-	request.Services = nil
-	for _, region := range s.listedRegions(service) {
-		there := picked
-		there.Place.Region, there.Spread = region, true
-		request.Services = append(request.Services, there)
+	for i := range request.Services {
+		request.Services[i].Spec = s.commandsFor(service, &c.goingOn)
 	}
+	region := s.Region
 	own := goingOn{team: c.team, Returning: s.returningOf(request, &c.Returning)}
 	s.Region = "" // the advice is about every region
-	run, err := c.attendFleet(s, own, request, c.promoteRun(picked.Place.Region))
+	run, err := c.attendFleet(s, own, request, c.promoteRun(region))
 	if errors.Is(err, fleet.ErrNoRun) && c.Pause == "" {
 		s.flags.setFor(service)
-		s.Region, s.view = picked.Place.Region, nil
+		s.Region, s.view = region, nil
 		return false, nil
 	}
 	return true, s.summarize(run, err)

@@ -136,7 +136,7 @@ func (c selection) describeRun(s *session, run *fleet.Run) string {
 			run.Summary())
 	case run.PauseID() != "":
 		pause := s.describePause(run)
-		return display.Ending("Paused: "+pause.Message, pause.Advice)
+		return display.Ending(pause.Message, pause.Advice)
 	case !run.Deserted(time.Now()):
 		return display.Ending(fmt.Sprintf("They are being released by %s: %s.", run.Lease.Process, run.Summary()),
 			c.advice(s))

@@ -114,7 +114,7 @@ func (r *Run) PausesAhead() (names []string) {
 	return names
 }
 
-// ApprovedBefore maps the name of each pause that was approved, in order, to its approval.
+// ApprovedBefore yields the name of each pause that was approved, in order, with its approval.
 func (r *Run) ApprovedBefore(yield func(string, *orchestrator.Decision) bool) {
 	var latest time.Time
 	for _, m := range r.Members {
@@ -220,7 +220,11 @@ func (r *runner) tellOfPause(ctx context.Context) error {
 	var event orchestrator.Event
 	switch {
 	case r.run.Paused() && pause.Told == "":
-		event = r.run.PauseEvent()
+		event, r.shownPause = r.run.PauseEvent(), pause.ID
+	case r.run.Paused() && r.shownPause != pause.ID && !r.returns && r.run.Execution == "":
+		r.shownPause = pause.ID // the team has heard of it from an earlier process
+		r.emit(r.run.PauseEvent())
+		return nil
 	case pause != nil && pause.Approval != nil && pause.Told != orchestrator.EventApproved:
 		event = r.run.approvedEvent()
 	default:

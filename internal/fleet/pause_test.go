@@ -184,6 +184,27 @@ func TestARunDoesNotGoOnFromAReleaseThatWasTakenBack(t *testing.T) {
 	a.holds("s0", "s1")
 }
 
+func TestAReleaseNumberNamesOnlyAPauseOfThatRelease(t *testing.T) {
+	a := newAccount(t, quick(1))
+	request := a.request()
+	spec := &request.Services[0].Spec
+	spec.Shift, spec.PauseAt = []int{50, 100}, []int{50, 100}
+	a.do(returning((*fleet.Fleet).Deploy), request).leftAt("running")
+	at := func(release, share int) *process {
+		return a.do(promoting(fleet.Which{Release: release, Share: &share}), request)
+	}
+	at(2, 50).returned(orchestrator.ErrRefused)
+	at(1, 100).returned(orchestrator.ErrRefused)
+	a.do(promoting(fleet.Which{Release: 1, Region: "ap-south-1"}), request).returned(fleet.ErrNoRun)
+	for range 2 {
+		at(1, 50).leftAt("running")
+		if pause := a.record("s0").Release.Pause; pause.Share != 100 || pause.Promoted {
+			t.Fatalf("the release is at %+v", pause)
+		}
+	}
+	at(1, 100).ended("live")
+}
+
 // pausingItself has releases that pause after their bake.
 func pausingItself(t *testing.T, services int) (*account, fleet.Request) {
 	a := newAccount(t, quick(services))
@@ -238,7 +259,7 @@ func TestPromoteMustBeGivenTheChecksOfWhatIsToCome(t *testing.T) {
 }
 
 func TestAKillAfterAnyWriteNeitherSkipsAPauseNorLosesAnApproval(t *testing.T) {
-	stride := 5
+	stride := 3
 	if *whole {
 		stride = 1
 	}

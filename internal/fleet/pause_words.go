@@ -44,14 +44,14 @@ func (r *Run) PauseEvent() orchestrator.Event {
 	}
 	if r.Paused() {
 		event.Release, event.Until = r.Pause.Release, r.Pause.Until
-		event.Message = fmt.Sprintf("the run is paused before %s, and stops at %s unless it is promoted.\n%s",
+		event.Message = fmt.Sprintf("The run is paused before %s, and stops at %s unless it is promoted.\n%s",
 			r.Pause.Before, stamp(event.Until), r.Progress())
 		return event
 	}
 	paused := r.pausedMembers()
 	var where []string
 	for _, m := range paused {
-		where = append(where, fmt.Sprintf("release %d of %s at %d%%", m.Hold.Release, m.Label(), m.Hold.Share))
+		where = append(where, fmt.Sprintf("release %d of %s (%d%%)", m.Hold.Release, m.Label(), m.Hold.Share))
 		if event.Until.IsZero() || m.Hold.Until.Before(event.Until) {
 			event.Until = m.Hold.Until
 		}
@@ -59,7 +59,7 @@ func (r *Run) PauseEvent() orchestrator.Event {
 	if len(r.names()) == 1 && len(paused) == 1 {
 		event.Release, event.Share = paused[0].Hold.Release, new(paused[0].Hold.Share)
 	}
-	event.Message = fmt.Sprintf("the run waits for approval of %s. What is not promoted is rolled back from %s on.\n%s",
+	event.Message = fmt.Sprintf("The run is paused at %s.\nFrom %s on, what is not promoted is rolled back.\n%s",
 		Some(where), stamp(event.Until), r.Progress())
 	return event
 }

@@ -28,7 +28,7 @@ func (f *Fleet) Promote(ctx context.Context, request Request, which Which) (*Run
 	cutShort := !which.named() && run.Answer != nil && run.Deserted(f.Clock.Now()) && run.PauseID() == ""
 	switch {
 	case approves:
-		question = "Unfinished: " + run.PauseEvent().Message + "\nPromote it?"
+		question = run.PauseEvent().Message + "\nPromote it?"
 		err = f.checkStillLive(ctx, run)
 	case !waited && !cutShort && !which.isPast(run):
 		err = run.refusePromote(which, f.Clock.Now())

@@ -47,6 +47,8 @@ type runner struct {
 	rollBackReason string
 	// rateLimited says that a member is kept waiting only by the rate limits.
 	rateLimited bool
+	// shownPause is the id of the last pause that this process has spoken of.
+	shownPause string
 	// leaving lets the workers return at their pauses.
 	leaving atomic.Bool
 }

@@ -96,6 +96,9 @@ func (f *Fleet) follow(ctx context.Context, request Request, id string, enough f
 				f.emit(m.Event(f.Clock.Now()))
 			}
 		}
+		if f.waitsWith(run) && (shown == nil || !f.waitsWith(shown) || shown.PauseID() != run.PauseID()) {
+			f.emit(run.PauseEvent())
+		}
 		switch shown, id = run, run.ID; {
 		case !run.Ended.IsZero():
 			return run, run.Err()
@@ -108,6 +111,11 @@ func (f *Fleet) follow(ctx context.Context, request Request, id string, enough f
 			return run, err
 		}
 	}
+}
+
+// waitsWith reports whether this command is to sit out a pause of a run that another process holds.
+func (f *Fleet) waitsWith(run *Run) bool {
+	return !f.returns && run.Held(f.Clock.Now()) && run.NeedsPromote(f.Clock.Now())
 }
 
 var errStopped = errors.New("the fleet run is unfinished, and no process is running it: run its deploy again to go on")

@@ -88,7 +88,7 @@ func (r *Run) refusePromote(which Which, now time.Time) error {
 	switch {
 	case r.PauseID() != "":
 		paused := r.PauseEvent()
-		refusal.message = fmt.Sprintf("the run does not wait for %s, so nothing was approved. As it stands, %s\n"+
+		refusal.message = fmt.Sprintf("the run does not wait for %s, so nothing was approved.\n%s\n"+
 			"To approve that, run `%s`", which, paused.Message, paused.Advice[0].Command)
 	case r.Deserted(now):
 		refusal.class = ErrNoRun

@@ -209,7 +209,7 @@ func FleetPlan(run *fleet.Run) string {
 	var whole []string
 	remarks := sharedRemarks(run)
 	if run.OnlyService() != "" {
-		whole, remarks = regionPlans(run), nil
+		whole, remarks = regionPlans(run), pauseRemarks(run)
 	}
 	return strings.Join(
 		slices.Concat(whole, []string{planTitle(run), planGrid(run).text()}, remarks, failures(run)), "\n")
