@@ -50,8 +50,12 @@ func stillPaused(r *Release) Event {
 }
 
 // noteUnwatched is for a process that takes over from the holder of that lease.
-func (r *Release) noteUnwatched(lease Lease) {
-	if r.Pause == nil || !r.Pause.Unwatched.IsZero() {
+func (r *Release) noteUnwatched(lease Lease, now time.Time) {
+	if r.Pause == nil {
+		return
+	}
+	r.Overslept = max(now.Sub(r.Pause.Until), r.Overslept)
+	if !r.Pause.Unwatched.IsZero() {
 		return
 	}
 	since := lease.Expires

@@ -106,6 +106,8 @@ type Release struct {
 	TakenOver time.Time `json:"taken_over,omitzero"`
 	// Reopened is when a person last told a stopped release to go on.
 	Reopened time.Time `json:"reopened,omitzero"`
+	// Overslept is how long it stayed paused past its time, because no process was there to roll it back.
+	Overslept time.Duration `json:"overslept,omitempty"`
 	// HandOver, if set, says when the process that began it leaves it to the Lambda.
 	HandOver Detach `json:"hand_over,omitempty"`
 	// Detached is when that happened.

@@ -36,6 +36,7 @@ func (s Spec) timedWork(plan Plan) time.Duration {
 // whyStuck is "" for a release that is not.
 func (h *holder) whyStuck(r *Release) string {
 	allowed := r.Spec.timedWork(r.Plan) + untimedWork + time.Duration(r.Plan.Batches)*untimedBatch
+	allowed += r.Overslept
 	began := r.Started
 	if r.Reopened.After(began) {
 		began = r.Reopened

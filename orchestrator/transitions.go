@@ -18,7 +18,7 @@ func (r *Run) takeOver() {
 	// Time with no holder is not time spent retrying.
 	r.Release.FailingSince = time.Time{}
 	r.Release.LastReads = nil
-	r.Release.noteUnwatched(r.record.Lease)
+	r.Release.noteUnwatched(r.record.Lease, r.Now())
 	r.holder.renew(r.record)
 	r.pending = append(r.pending, Event{
 		Type: EventResumed, Plan: &r.Release.Plan, Step: r.Release.StepName(), State: r.Release.State,

@@ -60,8 +60,8 @@ func TestALateApprovalSendsNoTraffic(t *testing.T) {
 	playStories(t, map[string]string{
 		"past the timeout": pausedAtZero + "wait 61m; " + promoteFirst + backOnBlue +
 			`expect output "nobody promoted it"; ` + noShare,
-		"to a green that has died":  pausedAtZero + "break green; wait 1m; " + promoteFirst + backOnBlue + noShare,
-		"while an alarm is firing":  pausedAtZero + "gate errors ALARM; " + promoteFirst + backOnBlue + noShare,
+		"to a green that has died": pausedAtZero + "break green; wait 1m; " + promoteFirst + backOnBlue + noShare,
+		"while an alarm is firing": pausedAtZero + "gate errors ALARM; " + promoteFirst + backOnBlue + noShare,
 		"after an alarm has fired": pausedAtTen + firedMeanwhile + promoteFirst + backOnBlue + staysAtTen +
 			`expect output "while nothing watched the pause"`,
 		"unless the alarm only lacked data": pausedAtTen + "gate errors INSUFFICIENT_DATA; wait 1m; gate errors OK; " +

@@ -108,6 +108,8 @@ func (c *checker) judgeEnding(line commandLine, release *cutover.Release, exit i
 	switch {
 	case isPlan, exit == command.Done && release.Unfinished():
 		return
+	case c.reportsOnlyThePast(line, release):
+		return
 	case isSweep, isRollback && release == nil:
 		if c.before != nil && exit == command.Done && !c.stuck && !c.lostRecord {
 			c.checkEitherEnding()
@@ -158,6 +160,18 @@ func (c *checker) judgeEnding(line commandLine, release *cutover.Release, exit i
 	}
 	c.before, c.stuck, c.lostRecord = nil, false, false
 	c.destroying = c.destroying && !isDeploy
+}
+
+// reportsOnlyThePast reports whether a command has named a release that was rolled back before the latest began.
+func (c *checker) reportsOnlyThePast(line commandLine, release *cutover.Release) bool {
+	var named command.ReleaseNumber
+	switch v := line.(type) {
+	case *runPromote:
+		named = v.Release
+	case *runAbort:
+		named = v.Release
+	}
+	return named != 0 && release != nil && release.State == orchestrator.StateRolledBack && release.ID != c.releaseID
 }
 
 // foundNothingToDo reports whether the latest command neither began a release nor took one over.
