@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -11,7 +10,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/cutover/cutover"
-	"github.com/cutover/cutover/internal/cli/command"
 	"github.com/cutover/cutover/internal/cli/display"
 	"github.com/cutover/cutover/internal/fleet"
 	"github.com/cutover/cutover/internal/fleet/regional"
@@ -86,10 +84,12 @@ func (r *regionalRun) prepare(ctx context.Context) (err error) {
 	if run != nil {
 		questions = slices.Insert(questions, 0, "The deploy of "+r.service+" is unfinished. Stop it?")
 	}
-	if len(questions) > 0 {
+	if len(questions) > 0 || s.JSON { // otherwise the last lines follow at once, and say it
 		for _, region := range slices.Sorted(maps.Keys(r.left)) {
 			s.in(region).notice(r.service, "nothing to do: "+r.left[region])
 		}
+	}
+	if len(questions) > 0 {
 		if err := r.options.Confirm(ctx, strings.Join(questions, "\n")); err != nil {
 			return orchestrator.Refuse("%w", err)
 		}
@@ -152,9 +152,6 @@ func (r *regionalRun) stopRun(ctx context.Context) error {
 	return nil
 }
 
-// errPartly stands in for a refusal that follows a change, since exit 2 promises that there was none.
-var errPartly = errors.New("not done in every region")
-
 // change returns what each region's command ended with, and the worst of their errors.
 func (r *regionalRun) change(ctx context.Context) (endings []string, err error) {
 	var failures []error
@@ -202,23 +199,3 @@ func (r *regionalRun) inOrder() []string {
 	}
 	return regions
 }
-
-// worst goes by the order that a fleet's exit code has.
-func worst(errs []error) error {
-	if len(errs) == 0 {
-		return nil
-	}
-	order := []int{command.NeedsPerson, command.Resumable, command.Busy, command.RolledBack, command.Refused}
-	return slices.MinFunc(errs, func(a, b error) int {
-		return cmp.Compare(slices.Index(order, command.ExitCode(a)), slices.Index(order, command.ExitCode(b)))
-	})
-}
-
-// regionsError speaks of several regions, and has the exit code of one.
-type regionsError struct {
-	decisive error
-	message  string
-}
-
-func (e regionsError) Error() string { return e.message }
-func (e regionsError) Unwrap() error { return e.decisive }

@@ -129,7 +129,7 @@ func planTitle(run *fleet.Run) string {
 			releases++
 		}
 	}
-	return fmt.Sprintf("Plan for %s, of which %d to release, in %s", servicesIn(run), releases,
+	return fmt.Sprintf("Plan for %s, of which %d to release, in %s", ServicesIn(run), releases,
 		strings.Join(places, "; "))
 }
 
@@ -187,8 +187,10 @@ func pauseRemarks(run *fleet.Run) []string {
 	case len(pauses) > 0:
 		return []string{"The run waits for promote before " + strings.Join(pauses, ", and before ") + "."}
 	case run.Policy.PauseBetween != "":
-		return []string{fmt.Sprintf("Note: the run does not pause between %s, since no later one has anything to release.",
-			run.Policy.PauseBetween)}
+		return []string{
+			fmt.Sprintf("Note: the run does not pause between %s, since no later one has anything to release.",
+				run.Policy.PauseBetween),
+		}
 	}
 	return nil
 }

@@ -21,9 +21,21 @@ func NowRuns(s fleet.Standing, history []*orchestrator.Release) string {
 		return s.Label() + " has no group."
 	}
 	version := byName(g.Version, history)
-	line := fmt.Sprintf("%s now runs %s in %s, with %d of %d healthy.", s.Label(), version, g.Name, g.Healthy, g.Desired)
+	line := fmt.Sprintf(
+		"%s now runs %s in %s, with %d of %d healthy.",
+		s.Label(),
+		version,
+		g.Name,
+		g.Healthy,
+		g.Desired,
+	)
 	if release.Unfinished() {
-		line += fmt.Sprintf(" Release %d, %s: %s.", release.Number, subject(release, shortVersion(release)), Outcome(release))
+		line += fmt.Sprintf(
+			" Release %d, %s: %s.",
+			release.Number,
+			subject(release, shortVersion(release)),
+			Outcome(release),
+		)
 	}
 	return line
 }
@@ -46,8 +58,8 @@ func InRegion(region, message string) string {
 	return region + ": " + message
 }
 
-// servicesIn counts a run's services, and its releases if some service has one in each of several regions.
-func servicesIn(run *fleet.Run) string {
+// ServicesIn counts a run's services, and its releases if some service has one in each of several regions.
+func ServicesIn(run *fleet.Run) string {
 	names := map[string]bool{}
 	for _, m := range run.Members {
 		names[m.Name()] = true

@@ -30,9 +30,9 @@ type row struct {
 }
 
 func newRoster(run *fleet.Run, now time.Time) *roster {
-	r := &roster{began: cmp.Or(run.Started, now), title: "Fleet of " + servicesIn(run), named: map[string]*row{}}
+	r := &roster{began: cmp.Or(run.Started, now), title: "Fleet of " + ServicesIn(run), named: map[string]*row{}}
 	if run.OnlyService() != "" {
-		r.title = "Releasing " + servicesIn(run)
+		r.title = "Releasing " + ServicesIn(run)
 	}
 	for _, m := range run.Members {
 		r.named[m.Label()] = &row{name: m.Label(), state: m.State, message: Gist(m)}

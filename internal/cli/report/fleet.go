@@ -23,7 +23,7 @@ func OfFleet(run *fleet.Run, now time.Time, history func(*fleet.Member) ([]*cuto
 	took := secondsFrom(run.Started, cmp.Or(run.Ended, now))
 	report := &Report{
 		summary: summary{
-			Title:   "Fleet run of " + display.Count(len(run.Members), "service"),
+			Title:   "Fleet run of " + display.ServicesIn(run),
 			Outcome: "succeeded",
 			Tone:    good,
 			Lede:    sentence(run.Summary()),
