@@ -85,6 +85,13 @@ func (r *Release) hooksLeft(stage HookStage) []hookSlot {
 	})
 }
 
+// MissedAHook reports whether one whose failure does not change the ending has failed, or was skipped.
+func (r *Release) MissedAHook() bool {
+	return slices.ContainsFunc(r.Hooks, func(run HookRun) bool {
+		return !run.Stage.decides() && (run.Outcome == HookFailed || run.Outcome == HookSkipped)
+	})
+}
+
 // HooksDone reports whether the stage has no hook left to run.
 func (r *Run) HooksDone(stage HookStage) bool { return len(r.Release.hooksLeft(stage)) == 0 }
 

@@ -53,6 +53,24 @@ expect ran before:passed healthy:passed live:passed
 	})
 }
 
+func TestAReleaseAllowsForTheTimeThatAHookTook(t *testing.T) {
+	t.Parallel()
+	const grown = ` --hook "before=takes 10m"
+expect exit 0
+expect group live --image ami-new --capacity 3:4:5
+expect failed-requests 0`
+	const grows = "schedule web-old morning --in 5m --min 3 --desired 4 --max 5\n" + deployWeb
+	playHookStories(t, map[string]string{
+		"blue grows":          grows + grown,
+		"blue grows in place": grows + "--in-place" + grown,
+		"a metric's bake is whole": `prometheus
+metric up --provider prometheus --url http://prometheus.test --query "vector(0)" --max 1
+cutover deploy web --from web-old --ami ami-new --bake 1m --metric up --hook "healthy=takes 3m"
+expect exit 0
+expect took --over 4m`,
+	})
+}
+
 func TestWhatEndsAHook(t *testing.T) {
 	t.Parallel()
 	const hangs = deployWeb + "--hook healthy=hangs --hook rolled-back=page\n"
@@ -64,6 +82,8 @@ expect output "Warning: the healthy hook was stopped before it had ended."
 		"Ctrl-C":        "when healthy green --after 30s then interrupt\n" + hangs + rollsBack,
 		"an abort":      "when healthy green --after 30s then cutover abort web\n" + hangs + rollsBack,
 		"green's death": "when healthy green --after 30s then break green\n" + hangs + rollsBack,
+		"an alarm": "gate errors\nwhen healthy green --after 30s then gate errors ALARM\n" +
+			deployWeb + "--alarm errors --hook healthy=hangs --hook rolled-back=page\n" + rollsBack,
 		"Ctrl-C, once live": "when deleted web-old --after 2m then interrupt\n" + deployWeb + `--hook live=hangs
 expect exit 0
 expect output "Warning: the live hook failed: it was interrupted"`,
@@ -116,6 +136,8 @@ func TestARollbackRunsOnlyTheRolledBackHooks(t *testing.T) {
 			`expect output "green web-v001 with ami-new and 0 addresses, blue web-old, cause ""rolled back from"`,
 		"to a release": "image ami-newer\n" + deployWeb + "\ncutover deploy web --ami ami-newer --bake 0s\n" +
 			"cutover rollback web --to 1" + hooks + ranIt,
+		"in place": deployWeb + "--in-place" + released + "cutover rollback web" + hooks + ranIt +
+			`expect output "green web-old with ami-new"`,
 		"without them": deployWeb + released + `cutover rollback web
 expect exit 0
 expect output "Warning: the rolled-back hook was skipped"`,

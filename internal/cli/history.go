@@ -96,6 +96,7 @@ type releaseEvent struct {
 	Cause     string                     `json:"cause,omitempty"`
 	Evidence  *orchestrator.Evidence     `json:"evidence,omitempty"`
 	Readings  []orchestrator.GateSummary `json:"readings,omitempty"`
+	Hooks     []orchestrator.HookRun     `json:"hooks,omitempty"`
 	Report    []string                   `json:"report,omitempty"`
 	Trouble   string                     `json:"trouble,omitempty"`
 	Advice    []orchestrator.Advice      `json:"advice,omitempty"`
@@ -133,6 +134,7 @@ func describeRelease(r *cutover.Release) *releaseEvent {
 		FailedInstance: r.FailedInstance,
 
 		Readings: r.Readings(),
+		Hooks:    r.Hooks,
 		Report:   r.Report,
 	}
 	if r.Unfinished() {

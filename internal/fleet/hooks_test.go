@@ -2,7 +2,9 @@ package fleet_test
 
 import (
 	"context"
+	"errors"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -15,6 +17,9 @@ func withHooks(do command, ran *[]string) command {
 	return func(f *fleet.Fleet, ctx context.Context, request fleet.Request) (*fleet.Run, error) {
 		f.RunHook = func(ctx context.Context, command string, hook orchestrator.Hook) error {
 			*ran = append(*ran, hook.Service+" "+command)
+			if command == "fails" {
+				return errors.New("exit status 1")
+			}
 			return f.Clock.Sleep(ctx, time.Second)
 		}
 		return do(f, ctx, request)
@@ -45,6 +50,19 @@ func TestARunThatIsKilledRunsEachServicesHooksOnce(t *testing.T) {
 				t.Errorf("it ran %q, want %q", ran, test.want)
 			}
 		})
+	}
+}
+
+func TestARunThatSucceedsTellsOfALiveHookThatFailed(t *testing.T) {
+	a := newAccount(t, quick(2))
+	request := a.request()
+	request.Services[1].Spec.Hooks = []string{"live=fails"}
+	p := a.start(withHooks((*fleet.Fleet).Deploy, new([]string)), request)
+	a.play()
+	p.returned(nil)
+	p.ended("live live")
+	if told := a.notified[len(a.notified)-1].Message; !strings.HasSuffix(told, "a hook failed or was skipped for s1") {
+		t.Errorf("the team was told %q", told)
 	}
 }
 

@@ -83,5 +83,5 @@ func (r *Run) ending() string {
 	if service := r.OnlyService(); service != "" {
 		whole = "the deploy of " + service
 	}
-	return whole + " ended with " + r.Summary() + r.stoppedAtPause()
+	return whole + " ended with " + r.Summary() + r.stoppedAtPause() + r.missedHooks()
 }

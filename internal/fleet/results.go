@@ -89,6 +89,7 @@ func (r *runner) end(m *Member, l result) {
 	release := l.release
 	ending, state := release.Ending(r.Clock.Now()), NeedsPerson
 	m.Release, m.ReleaseID, m.Advice = release.Number, release.ID, release.Advice
+	m.HookMissed = release.MissedAHook()
 	succeeded, undone := release.State == orchestrator.StateSucceeded, release.State == orchestrator.StateRolledBack
 	stoppedWithWave := release.Cause == r.rollBackReason && r.run.Abort == ""
 	forItsWave := m.Reverting || stoppedWithWave

@@ -100,6 +100,8 @@ type Member struct {
 	// Release and ReleaseID name its release in the service's history, once that has ended.
 	Release   int    `json:"release,omitempty"`
 	ReleaseID string `json:"release_id,omitempty"`
+	// HookMissed says that a live or rolled-back hook failed or was skipped. Its Message says which.
+	HookMissed bool `json:"hook_missed,omitempty"`
 	// Approval is the promotion of the run that has let it begin.
 	Approval *orchestrator.Decision `json:"approval,omitempty"`
 	// Hold is set while its release is paused.

@@ -87,6 +87,9 @@ func Gist(m *fleet.Member) string {
 	} else if m.Plan.Blue == "" {
 		text = fmt.Sprintf("%s with %s is its first group", m.Plan.Green, m.Version)
 	}
+	if hooks := len(m.Spec.WithCommandIDs().HookIDs); hooks > 0 {
+		text += ", with " + Count(hooks, "hook")
+	}
 	if len(m.After) > 0 {
 		text += ", after " + fleet.Some(m.After)
 	}
@@ -199,7 +202,7 @@ func pauseRemarks(run *fleet.Run) []string {
 func failures(run *fleet.Run) []string {
 	var c chorus
 	for _, m := range run.Members {
-		if m.State.Failed() {
+		if m.State.Failed() || m.HookMissed {
 			c.add(m, hang(Ending(m.Message, m.Advice), 2))
 		}
 	}

@@ -60,6 +60,8 @@ func OfFleet(run *fleet.Run, now time.Time, history func(*fleet.Member) ([]*cuto
 		}
 		if !m.State.Good() {
 			message = gist(m.Message)
+		} else if m.HookMissed {
+			message = "a hook failed or was skipped"
 		}
 		report.Table.Rows = append(
 			report.Table.Rows,
