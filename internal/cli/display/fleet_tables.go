@@ -174,7 +174,9 @@ func (c *chorus) texts() []string {
 func sharedRemarks(run *fleet.Run) []string {
 	var c chorus
 	for _, m := range run.Members {
-		if m.Plan != nil && m.State == fleet.Waiting {
+		// One may be up to date only because a newer AMI has yet to reach its region.
+		choseItsAMI := m.State == fleet.UpToDate && m.Spec.AMIChoice != nil
+		if m.Plan != nil && (m.State == fleet.Waiting || choseItsAMI) {
 			for _, remark := range remarks(m.Plan) {
 				if !strings.Contains(remark, "--from is ignored") { // a file keeps its from for good
 					c.add(m, remark)
