@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -38,11 +39,14 @@ func readmeBlock(t *testing.T, index int) []string {
 func (a account) typeIn(t *testing.T, dir, line string) string {
 	cmd := a.command(t, "sh", "-c", line)
 	cmd.Dir, cmd.Env = dir, append(cmd.Env, "PATH="+filepath.Dir(binary)+":"+os.Getenv("PATH"), "CUTOVER_YES=true")
-	if strings.Contains(line, "exits 3") {
-		return launch(t, cmd).exits(3)
+	exit := 0
+	if said := exitComment.FindStringSubmatch(line); said != nil {
+		exit, _ = strconv.Atoi(said[1]) // a digit
 	}
-	return launch(t, cmd).exits(0)
+	return launch(t, cmd).exits(exit)
 }
+
+var exitComment = regexp.MustCompile(`#.*exits ([0-9])`)
 
 // repository commits and tags a copy of the source as it is now, and returns its URL.
 func repository(t *testing.T, tag string) string {
