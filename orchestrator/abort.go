@@ -49,9 +49,13 @@ func (h *holder) abort(ctx context.Context, number int) (*Release, error) {
 	}
 	h.number = release.Number
 	if release.State != StateRolledBack && !release.Unfinished() {
+		goBack := "cutover rollback " + service
+		if number != anyRelease {
+			goBack = release.command("rollback")
+		}
 		return release, Refuse(
-			"nothing to abort: %s has gone past the point of no return; to go back, use `cutover rollback %s`",
-			release.label(), service)
+			"nothing to abort: %s has gone past the point of no return; to go back, use `%s`",
+			release.label(), goBack)
 	}
 	if _, err := h.finish(release); release.State != StateRolledBack {
 		return release, err

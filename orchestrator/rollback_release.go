@@ -44,8 +44,8 @@ func (h *holder) takeBack(ctx context.Context, record *Record, asked named) (*Re
 		return nil, true, h.refuseEnded(asked, "roll back")
 	case asked.Plan.Kind != KindDeploy:
 		return nil, true, Refuse(
-			"release %d is %s, and not a deploy. Nothing was changed: choose a version from `cutover history %s`",
-			asked.Number, asked.label(), h.service)
+			"%s is not a deploy, so nothing was changed: choose a release from `cutover history %s`, and give it as --to",
+			asked.label(), h.service)
 	case asked.Unfinished() && !asked.committed():
 		release, err := h.revert(ctx, current)
 		if err != nil || release.State == StateSucceeded {
