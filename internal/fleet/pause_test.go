@@ -205,6 +205,31 @@ func TestAReleaseNumberNamesOnlyAPauseOfThatRelease(t *testing.T) {
 	at(1, 100).ended("live")
 }
 
+func TestALockKeepsARunAtItsPause(t *testing.T) {
+	a, request := inWaves(t, 2)
+	pause := a.do(returning((*fleet.Fleet).Deploy), request).leftAt("live waiting")
+	record := a.record("s1")
+	record.Lock = &orchestrator.Lock{Until: a.world.Now().Add(time.Minute)}
+	if err := store.NewDynamoDB(sim.Config(a.world.Answer), "cutover").Save(t.Context(), record); err != nil {
+		t.Fatal(err)
+	}
+	a.do(promoting(pause), request).returned(orchestrator.ErrRefused)
+	a.wait(time.Minute)
+	a.do(promoting(pause), request).ended("live live")
+}
+
+func TestRepeatingTheApprovalOfARegionDoesNotOpenTheNext(t *testing.T) {
+	_, a, request := spreadService(t, "ami-new", "ami-new")
+	request.Policy.PauseBetween, request.Services[0].Spec.PauseAt = fleet.BetweenRegions, []int{100}
+	a.do(returning((*fleet.Fleet).Deploy), request).returned(nil)
+	for range 2 {
+		p := a.do(promoting(fleet.Which{Release: 1, Region: otherRegion}), request)
+		if p.returned(nil); !p.run.Paused() || len(a.created) > 0 {
+			t.Fatalf("the run has gone on to %s", p.run.Summary())
+		}
+	}
+}
+
 // pausingItself has releases that pause after their bake.
 func pausingItself(t *testing.T, services int) (*account, fleet.Request) {
 	a := newAccount(t, quick(services))

@@ -51,7 +51,7 @@ func (r *Run) PauseEvent() orchestrator.Event {
 	paused := r.pausedMembers()
 	var where []string
 	for _, m := range paused {
-		where = append(where, fmt.Sprintf("release %d of %s (%d%%)", m.Hold.Release, m.Label(), m.Hold.Share))
+		where = append(where, fmt.Sprintf("release %d of %s", m.Hold.Release, m.Label()))
 		if event.Until.IsZero() || m.Hold.Until.Before(event.Until) {
 			event.Until = m.Hold.Until
 		}

@@ -29,7 +29,7 @@ func (f *Fleet) Promote(ctx context.Context, request Request, which Which) (*Run
 	switch {
 	case approves:
 		question = run.PauseEvent().Message + "\nPromote it?"
-		err = f.checkStillLive(ctx, run)
+		err = cmp.Or(f.checkStillLive(ctx, run), f.checkNextUnlocked(ctx, run))
 	case !waited && !cutShort && !which.isPast(run):
 		err = run.refusePromote(which, f.Clock.Now())
 	default:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/cutover/cutover/orchestrator"
@@ -19,6 +20,19 @@ func (f *Fleet) checkStillLive(ctx context.Context, run *Run) error {
 		}
 		return orchestrator.Refuse("release %d of %s has been rolled back or replaced since this run made it, "+
 			"so the run does not go on. Stop it with `%s`, and deploy again", m.Release, m.Label(), run.command("abort"))
+	})
+}
+
+// checkNextUnlocked keeps a run at its pause, where an approval would only have the next releases refused.
+func (f *Fleet) checkNextUnlocked(ctx context.Context, run *Run) error {
+	if !run.Paused() {
+		return nil
+	}
+	return f.eachRecord(ctx, run, Waiting, func(m *Member, record *orchestrator.Record) error {
+		if err := record.CheckUnlocked(f.Clock.Now()); err != nil && !run.crosses(run.Pause.Stage, m) {
+			return fmt.Errorf("%w\nThe run stays paused", err)
+		}
+		return nil
 	})
 }
 

@@ -54,7 +54,9 @@ func (w Which) waits(run *Run) bool {
 		return false
 	}
 	if run.Paused() {
-		return w.Share == nil && w.isRelease(run.Pause.Release, run.Pause.Region)
+		// Such words are printed for that release's own pause, so here they could be a repeat.
+		namesOwnPause := w.Share != nil || w.Region != "" && len(run.before(run.firstHeld()).Spec.PauseAt) > 0
+		return !namesOwnPause && w.isRelease(run.Pause.Release, run.Pause.Region)
 	}
 	return !slices.ContainsFunc(run.pausedMembers(), func(m *Member) bool {
 		return !w.isRelease(m.Hold.Release, m.Place.Region) || w.Share != nil && *w.Share != m.Hold.Share

@@ -58,7 +58,9 @@ func OfFleet(run *fleet.Run, now time.Time, history func(*fleet.Member) ([]*cuto
 		if !m.Began.IsZero() {
 			took = lasting(secondsFrom(m.Began, cmp.Or(m.Ended, run.Ended, now)))
 		}
-		if !m.State.Good() {
+		if until := m.Hold.Until; !until.IsZero() {
+			message = "paused until " + display.Stamp(until)
+		} else if !m.State.Good() {
 			message = gist(m.Message)
 		} else if m.HookMissed {
 			message = "a hook failed or was skipped"
