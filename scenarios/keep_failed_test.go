@@ -121,6 +121,21 @@ func TestWhichFailedInstanceIsKept(t *testing.T) {
 	})
 }
 
+func TestKeepingLeavesGreenNoMoreRequests(t *testing.T) {
+	t.Parallel()
+	const flaky = "image ami-flaky --errors 1\n" + webGroup + " --capacity 1:3:6"
+	const alarmLater = "gate errors OK\nwhen shifted green --after 5s then gate errors ALARM"
+	for way, first := range map[string]string{"": "", " --in-place": "", " --shift 50": alarmLater} {
+		failed := func(keep string) int {
+			deploy := keepAlarmed + " --ami ami-flaky --keep-failed " + keep + way
+			return playKeeping(t, flaky, first, deploy+rolledBack).World.Requests.Errors
+		}
+		if with, without := failed("1h"), failed("0s"); without == 0 || with > without {
+			t.Errorf("with%s, green failed %d requests, and %d when none is kept", way, with, without)
+		}
+	}
+}
+
 func TestKeepingIsRefusedWhereItCannotWork(t *testing.T) {
 	t.Parallel()
 	playEachKeeping(t, map[string][]string{

@@ -106,11 +106,25 @@ func (r *runner) checkLambdasAdmit(ctx context.Context) error {
 	return nil
 }
 
-// checkLambdasRead refuses a run with metrics if the Lambda at home, or that of their place, is too old for them.
+// checkLambdasRead refuses a run that uses what the Lambda at home, or that of a service's place, is too old for.
 func (r *runner) checkLambdasRead(ctx context.Context, home *site) error {
+	hasMetrics := func(spec orchestrator.Spec) bool { return len(spec.Metrics) > 0 }
+	if err := r.checkLambdasHave(ctx, home, hasMetrics, (*lambdaclient.Link).ReadsMetrics); err != nil {
+		return err
+	}
+	keepsFailed := func(spec orchestrator.Spec) bool { return spec.KeepFailed > 0 }
+	return r.checkLambdasHave(ctx, home, keepsFailed, (*lambdaclient.Link).KeepsFailed)
+}
+
+func (r *runner) checkLambdasHave(
+	ctx context.Context,
+	home *site,
+	needs func(orchestrator.Spec) bool,
+	has func(*lambdaclient.Link, context.Context) error,
+) error {
 	asked := map[*site]bool{}
 	for _, m := range r.run.Members {
-		if len(m.Spec.Metrics) == 0 || m.State.Over() {
+		if !needs(m.Spec) || m.State.Over() {
 			continue
 		}
 		for _, s := range []*site{home, r.sites[m.Place]} {
@@ -118,8 +132,8 @@ func (r *runner) checkLambdasRead(ctx context.Context, home *site) error {
 				continue
 			}
 			asked[s] = true
-			reads := func() error { return s.account.Lambda.ReadsMetrics(ctx) }
-			if err := r.retry(ctx, timeoutBeforeRelease, reads); err != nil {
+			ask := func() error { return has(s.account.Lambda, ctx) }
+			if err := r.retry(ctx, timeoutBeforeRelease, ask); err != nil {
 				return err
 			}
 		}

@@ -130,11 +130,14 @@ func (s setup) playWith(ctx context.Context, t trial, d *pollSkipper) (Run, erro
 	if run.Exit == command.Done && s.hasBlue() {
 		m.instanceMinutes += s.spec.KeepOld.Minutes() * float64(s.instances(s.blue.Desired)) * s.instancesEach
 	}
+	if run.Release = s.releaseIn(ctx, result.World); run.Release != nil && run.Release.FailedInstance != nil {
+		m.instanceMinutes += s.spec.KeepFailed.Minutes()
+	}
 	run.Took = m.ended.Sub(m.began).Round(time.Second)
 	run.InstanceMinutes = math.Round(m.instanceMinutes*10) / 10
 	run.exchangeTook = max(m.oldLeft.Sub(m.firstLaunch), 0)
 	run.Requests, run.RequestsLost = int(float64(m.sent)*s.requestsEach), int(math.Ceil(float64(m.lost)*s.requestsEach))
-	if run.Release = s.releaseIn(ctx, result.World); run.Release != nil {
+	if run.Release != nil {
 		if found, err := state.Decode(run.Release); err == nil {
 			run.found = *found
 		}
