@@ -4,7 +4,6 @@ package integration
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -12,8 +11,6 @@ import (
 	"github.com/cutover/cutover/internal/scenario/sandbox"
 	"github.com/cutover/cutover/orchestrator"
 )
-
-var yamlBlock = regexp.MustCompile("(?s)```yaml\n(.*?)```")
 
 // historyLine is a release, a lock or an unlock.
 type historyLine struct {
