@@ -112,7 +112,8 @@ func doHookHealthy(ctx context.Context, env *step.Env) (step.Progress, error) {
 	if s := env.Shift; s != nil && !s.TestTried.IsZero() {
 		// Until then, a request with the header may still reach blue, and pass.
 		if applied := s.TestTried.Add(env.Spec.Settle); !env.Passed(applied) {
-			return env.Wait(now.Observation, applied, "waiting for the load balancer to apply the rule for testers"), nil
+			const waiting = "waiting for the load balancer to apply the rule for testers"
+			return env.Wait(now.Observation, applied, waiting), nil
 		}
 	}
 	waiting, err := env.Run.RunHook(ctx, stage, func(ctx context.Context) (orchestrator.Subject, error) {
