@@ -59,9 +59,9 @@ func TestTheWeeklyRelease(t *testing.T) {
 	}
 	for region, approval := range map[string]string{"eu-west-1": "", "us-east-1": "; approved: Ireland looks fine"} {
 		want := []string{
-			"unlock: ",
+			"unlocked: ",
 			"5 succeeded with web-1.1, back to 2: the cart loses items",
-			"lock: year-end freeze",
+			"locked: year-end freeze",
 			"4 succeeded with web-1.3, back to 0: weekly release" + approval,
 			"3 succeeded with web-1.2, back to 0: new cart",
 			"2 succeeded with web-1.1, back to 0: faster search",
