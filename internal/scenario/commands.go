@@ -57,8 +57,12 @@ type (
 		givenHooks
 	}
 	// runFollow is status --follow.
-	runFollow struct{ onService }
-	runAbort  struct {
+	runFollow struct {
+		onService
+		// untilPause is for one that stands in for a killed deploy with --return-at-pause.
+		untilPause bool
+	}
+	runAbort struct {
 		onService
 		command.Numbered
 		givenHooks
@@ -89,7 +93,19 @@ func (v *runResume) run(ctx context.Context, _ *stage, c *cutover.Client) (*cuto
 	return c.Resume(ctx, v.Service)
 }
 
-func (v *runFollow) run(ctx context.Context, _ *stage, c *cutover.Client) (*cutover.Release, error) {
+func (v *runFollow) run(ctx context.Context, s *stage, c *cutover.Client) (*cutover.Release, error) {
+	for clock := s.latest.clock; v.untilPause; {
+		status, err := c.Status(ctx, v.Service)
+		if err != nil || !status.Release.Ended.IsZero() {
+			break // Follow reports either
+		}
+		if status.Release.Pause != nil {
+			return status.Release, nil
+		}
+		if err := clock.Sleep(ctx, 10*time.Second); err != nil {
+			return nil, err
+		}
+	}
 	return c.Follow(ctx, v.Service)
 }
 

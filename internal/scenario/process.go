@@ -118,7 +118,8 @@ func (s *stage) runToTheEnd(clock *sim.Process, line commandLine, foreground boo
 			next = &runResume{onService{deploy.Service}, deploy.Returning, givenHooks{deploy.Hook}}
 		}
 		if p.recovery.Orphan && p.beganRelease {
-			next = &runFollow{onService{s.checker.service}}
+			deploy, isDeploy := line.(*runDeploy)
+			next = &runFollow{onService: onService{s.checker.service}, untilPause: isDeploy && deploy.ReturnAtPause}
 		}
 	}
 }
