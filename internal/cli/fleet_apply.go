@@ -82,7 +82,12 @@ func (c *applyCommand) complete(s *session, saved *fleet.Saved, service *fleet.S
 func (c *applyCommand) checkPlace(s *session, table, region, account string) error {
 	switch {
 	case table != "" && table != s.Table:
-		return orchestrator.Refuse("%s was planned with the table %s: give --table %s", c.File, table, shell.Quote(table))
+		return orchestrator.Refuse(
+			"%s was planned with the table %s: give --table %s",
+			c.File,
+			table,
+			shell.Quote(table),
+		)
 	case s.Region != "" && s.flags.typed("region") && s.Region != region:
 		return orchestrator.Refuse("%s is for %s, and --region says %s: leave the flag out", c.File, region, s.Region)
 	case s.Account != "" && s.Account != cmp.Or(account, s.Account):

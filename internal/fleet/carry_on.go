@@ -3,7 +3,6 @@ package fleet
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/cutover/cutover/orchestrator"
 )
@@ -28,7 +27,8 @@ func (f *Fleet) seeOn(ctx context.Context, request Request, store Store, seen *R
 			return run, err
 		}
 		if missing := run.takeCommands(request); missing != nil {
-			return run, fmt.Errorf("the process that held the run has gone, and %v", missing) //nolint:errorlint // no refusal
+			// This is no refusal, since an approval may have been stored.
+			return run, errors.New("the process that held the run has gone, and " + missing.Error())
 		}
 		r, err := f.takeOver(ctx, store, run)
 		if err == nil {

@@ -39,7 +39,8 @@ func (f *Fleet) Detach(ctx context.Context, request Request) (*Run, error) {
 		}
 	}
 	if f.ReturnAtPause {
-		return nil, orchestrator.Refuse("--detach returns before the pause, and --return-at-pause waits for it: give only one")
+		return nil, orchestrator.Refuse(
+			"--detach returns before the pause, and --return-at-pause waits for it: give only one")
 	}
 	roles, err := f.otherStacks(ctx, request, home)
 	if err != nil {
@@ -48,7 +49,8 @@ func (f *Fleet) Detach(ctx context.Context, request Request) (*Run, error) {
 	r, err := f.prepare(ctx, request)
 	held, isHeld := errors.AsType[*HeldError](err)
 	inLambda := isHeld && held.run.Execution != "" && held.run.Abort == ""
-	if inLambda && held.run.Asked == request.asked() && held.run.Policy.PauseBetween.covers(request.Policy.PauseBetween) {
+	keepsPauses := inLambda && held.run.Policy.PauseBetween.covers(request.Policy.PauseBetween)
+	if keepsPauses && held.run.Asked == request.asked() {
 		return held.run, nil
 	}
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cutover/cutover/internal/controller/lambdaclient"
 	"github.com/cutover/cutover/internal/fleet"
 	"github.com/cutover/cutover/internal/sim"
 	"github.com/cutover/cutover/orchestrator"
@@ -253,7 +254,10 @@ func TestARunReturnsOnlyOnceAllItsReleasesArePaused(t *testing.T) {
 	a.do(promoting(first), request).leftAt("live live running")
 	a.do(promoting(second), request).ended("live live live")
 	a.holds()
-	if decisions := a.record("s2").Release.Decisions; len(decisions) != 1 || decisions[0].Actor.Message != "looks good" {
+	if decisions := a.record(
+		"s2",
+	).Release.Decisions; len(decisions) != 1 ||
+		decisions[0].Actor.Message != "looks good" {
 		t.Errorf("the approval is on record as %+v", decisions)
 	}
 }
@@ -343,4 +347,24 @@ func TestTheLambdaKeepsToPauses(t *testing.T) {
 	}, request)
 	p.ended("live live skipped")
 	a.holds("s2")
+}
+
+func TestARunThatPausesIsNotLeftToAnOlderLambda(t *testing.T) {
+	a, request := inWaves(t, 2)
+	a.installStack(never)()
+	p := a.do(func(f *fleet.Fleet, ctx context.Context, request fleet.Request) (*fleet.Run, error) {
+		beat, err := lambdaclient.NewLink(sim.Config(a.world.Answer), "cutover", f.Clock).Heartbeat(ctx)
+		if err != nil {
+			return nil, err
+		}
+		beat.Value.PausesRuns = false
+		if err := beat.Write(ctx); err != nil {
+			return nil, err
+		}
+		return f.Detach(ctx, request)
+	}, request)
+	p.returned(orchestrator.ErrRefused)
+	if !strings.Contains(p.err.Error(), "too old for a run with --pause-between") || a.stored(request) != nil {
+		t.Errorf("got %v", p.err)
+	}
 }

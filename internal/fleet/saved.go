@@ -64,7 +64,10 @@ func (s *Saved) Request(complete func(*Service) error) (Request, error) {
 	for _, planned := range s.Services {
 		service := planned.service()
 		if s.ID == "" || planned.Proposal.ID == "" || planned.Region == "" || planned.Account == "" {
-			return request, orchestrator.Refuse("the plan is damaged, in its part for %q: make it again", service.Name())
+			return request, orchestrator.Refuse(
+				"the plan is damaged, in its part for %q: make it again",
+				service.Name(),
+			)
 		}
 		if err := complete(&service); err != nil {
 			return request, err

@@ -43,7 +43,8 @@ func (f *Fleet) endingStands(ctx context.Context, run *Run) (bool, error) {
 	for _, state := range States {
 		err := f.eachRecord(ctx, run, state, func(m *Member, record *orchestrator.Record) error {
 			latest := record.Release
-			releasedSince := latest != nil && latest.Plan.Kind != orchestrator.KindRetire && latest.Started.After(run.Ended)
+			releasedSince := latest != nil && latest.Plan.Kind != orchestrator.KindRetire &&
+				latest.Started.After(run.Ended)
 			if releasedSince || state == Live && m.superseded(m.Green, record) {
 				return errOvertaken
 			}

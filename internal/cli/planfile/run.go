@@ -25,7 +25,9 @@ const runFormat = 2
 func EncodeRun(saved *fleet.Saved) ([]byte, error) {
 	data, _ := json.MarshalIndent(runFile{runFormat, saved}, "", "  ") // plain data
 	if len(data) >= LargestRun {
-		return nil, orchestrator.Refuse("the plan was not saved, since it is larger than 64 MiB: plan fewer services at a time")
+		return nil, orchestrator.Refuse(
+			"the plan was not saved, since it is larger than 64 MiB: plan fewer services at a time",
+		)
 	}
 	return append(data, '\n'), nil
 }
