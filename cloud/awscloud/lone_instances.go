@@ -33,7 +33,9 @@ func (l loneInstances) Detach(ctx context.Context, group, instance string, decre
 
 func (l loneInstances) Find(ctx context.Context, instance string) (*cloud.FoundInstance, error) {
 	// A filter passes over an id that EC2 has forgotten, where InstanceIds fails the call.
-	input := &ec2.DescribeInstancesInput{Filters: []types.Filter{{Name: new("instance-id"), Values: []string{instance}}}}
+	input := &ec2.DescribeInstancesInput{
+		Filters: []types.Filter{{Name: new("instance-id"), Values: []string{instance}}},
+	}
 	reservations, err := all(ctx, ec2.NewDescribeInstancesPaginator(l.compute, input),
 		func(page *ec2.DescribeInstancesOutput) []types.Reservation { return page.Reservations })
 	if err != nil || len(reservations) == 0 || len(reservations[0].Instances) == 0 {

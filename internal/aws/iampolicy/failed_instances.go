@@ -24,7 +24,12 @@ func (w *writer) allowFailedInstances() {
 	)
 	w.allow("TagFailed", instances, allOf(onlyThatTag, w.tagged("ec2:ResourceTag")), tag)
 	if len(w.InPlace) > 0 {
-		w.allow("TagFailedInPlace", instances, allOf(onlyThatTag, when("StringLike", groupOfInstance, w.InPlace...)), tag)
+		w.allow(
+			"TagFailedInPlace",
+			instances,
+			allOf(onlyThatTag, when("StringLike", groupOfInstance, w.InPlace...)),
+			tag,
+		)
 	}
 	w.allow("TerminateFailed", instances, when("StringLike", "ec2:ResourceTag/"+tags.Failed, service),
 		grant{KeepFailed, "ec2", "TerminateInstances"})

@@ -263,7 +263,13 @@ func (w *writer) allowGroups() {
 		groups = slices.Concat(groups, w.numberedGroups())
 	}
 	w.allow("ChangeGroups", w.groupARNs(groups), w.onlyOwnGroups(), groupWrites...)
-	w.allow("ReleaseInPlace", w.groupARNs(w.InPlace), nil, inPlaceWrites, grant{KeepFailed, "autoscaling", "DetachInstances"})
+	w.allow(
+		"ReleaseInPlace",
+		w.groupARNs(w.InPlace),
+		nil,
+		inPlaceWrites,
+		grant{KeepFailed, "autoscaling", "DetachInstances"},
+	)
 	consoles, read := w.arns("ec2", "instance/*"), grant{always, "ec2", "GetConsoleOutput"}
 	if len(w.InPlace) > 0 {
 		w.allow("ReadConsolesInPlace", consoles, when("StringLike", groupOfInstance, w.InPlace...), read)

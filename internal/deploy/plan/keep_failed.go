@@ -26,7 +26,9 @@ func (p *planner) planKeepFailed(ctx context.Context) error {
 	p.Note("If the new version fails, one of its instances is kept for %s, in no group and out of all traffic. "+
 		"It costs money until %s terminates it.", describe.Duration(p.Spec.KeepFailed), ender)
 	if hooked {
-		p.Note("A kept instance misses the group's termination hook, so one is kept only if the new version never served.")
+		p.Note(
+			"A kept instance misses the group's termination hook, so one is kept only if the new version never served.",
+		)
 	}
 	if p.Source.Spot {
 		p.Note("The kept instance is a Spot Instance, which AWS may interrupt sooner.")
@@ -53,7 +55,9 @@ func (p *planner) whyNoneCanBeKept(hooked bool) string {
 	case inPlace && p.State.Surge(p.Spec) == 0:
 		return "with --surge 0 it would hold the interface, address or volume that the old version needs to come back"
 	case len(p.Source.Exclusive) > 0:
-		return "it would hold " + describe.List(p.Source.Exclusive) + " of " + template + ", which no other could then use"
+		return "it would hold " + describe.List(
+			p.Source.Exclusive,
+		) + " of " + template + ", which no other could then use"
 	case p.Source.TerminationProtected:
 		return template + " turns on termination protection, which would stop cutover from terminating it"
 	case inPlace && hooked:
