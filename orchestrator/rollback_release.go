@@ -45,7 +45,9 @@ func (h *holder) takeBack(ctx context.Context, record *Record, asked named) (*Re
 	case asked.Plan.Kind != KindDeploy:
 		return nil, true, Refuse(
 			"%s is not a deploy, so nothing was changed: choose a release from `cutover history %s`, and give it as --to",
-			asked.label(), h.service)
+			asked.label(),
+			h.service,
+		)
 	case asked.Unfinished() && !asked.committed():
 		release, err := h.revert(ctx, current)
 		if err != nil || release.State == StateSucceeded {

@@ -186,7 +186,11 @@ func (p playbook) find(known []definition, name string) (orchestrator.Step, bool
 			if isTrial {
 				d = inTrial(d)
 			}
-			found := orchestrator.Step{Do: p.bind(d.do), Undo: p.bind(d.undo), Gated: strings.HasPrefix(name, bake.name)}
+			found := orchestrator.Step{
+				Do:    p.bind(d.do),
+				Undo:  p.bind(d.undo),
+				Gated: strings.HasPrefix(name, bake.name),
+			}
 			if percent, err := strconv.Atoi(weight); err == nil && name == pause.name {
 				found.PausesAt = &percent
 			}
