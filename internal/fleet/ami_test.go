@@ -12,7 +12,10 @@ import (
 // publish adds a working image, or names one, as the newest of the account.
 func (a *account) publish(id, name string) {
 	image := *a.world.Images["ami-new"]
-	image.Listing = sim.Listing{Name: name, Created: a.world.Now().Add(time.Duration(len(a.world.Images)) * time.Second)}
+	image.Listing = sim.Listing{
+		Name:    name,
+		Created: a.world.Now().Add(time.Duration(len(a.world.Images)) * time.Second),
+	}
 	a.world.Images[id] = &image
 }
 

@@ -25,7 +25,8 @@ func (c *checker) resolved(asked command.Deploy) command.Deploy {
 	var newest *sim.Image
 	for _, id := range slices.Sorted(maps.Keys(c.world.Images)) {
 		image := c.world.Images[id]
-		isNewer := newest == nil || cmp.Or(image.Created.Compare(newest.Created), cmp.Compare(image.Name, newest.Name)) > 0
+		isNewer := newest == nil ||
+			cmp.Or(image.Created.Compare(newest.Created), cmp.Compare(image.Name, newest.Name)) > 0
 		if isNewer && selects(kind, pattern, image) && c.mayShip(image, asked) {
 			newest, asked.AMI = image, id
 		}

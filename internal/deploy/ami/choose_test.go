@@ -13,7 +13,11 @@ func TestTheNewestMatchThatCanBeUsedIsChosen(t *testing.T) {
 	now := time.Date(2030, time.January, 7, 9, 0, 0, 0, time.UTC)
 	image := func(id, name string, daysOld int, change func(*cloud.Image)) cloud.Image {
 		made := cloud.Image{
-			ID: id, Name: name, State: cloud.ImageAvailable, Architecture: "x86_64", Created: now.AddDate(0, 0, -daysOld),
+			ID:           id,
+			Name:         name,
+			State:        cloud.ImageAvailable,
+			Architecture: "x86_64",
+			Created:      now.AddDate(0, 0, -daysOld),
 		}
 		if change != nil {
 			change(&made)

@@ -63,7 +63,12 @@ func describeUnfit(matches []unfit) string {
 }
 
 func noMatch(spec orchestrator.Spec, selector orchestrator.AMISelector, where string, matches []unfit) error {
-	finding := fmt.Sprintf("--ami %q matches no available AMI owned by %s, for %s", spec.AMI, describeOwners(spec), where)
+	finding := fmt.Sprintf(
+		"--ami %q matches no available AMI owned by %s, for %s",
+		spec.AMI,
+		describeOwners(spec),
+		where,
+	)
 	switch {
 	case len(matches) > 0:
 		return orchestrator.Refuse("%s: %s. Wait for one that is pending, or give another pattern or an ID",

@@ -77,7 +77,11 @@ func (c *Candidate) launchChecks() []check {
 			"the instance types are chosen by attributes, so their zones, the vCPU quota and a dry run were not checked",
 		)
 	case len(own) == 0:
-		c.Refuse("launch template %s:%s names no instance type: give it one, or add --instance-type", c.Source.Name, c.Source.Ref.Version)
+		c.Refuse(
+			"launch template %s:%s names no instance type: give it one, or add --instance-type",
+			c.Source.Name,
+			c.Source.Ref.Version,
+		)
 	}
 	if len(own) == 0 {
 		return checks
