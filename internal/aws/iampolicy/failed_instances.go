@@ -7,6 +7,8 @@ import (
 	"github.com/cutover/cutover/internal/aws/tags"
 )
 
+var detaches = grant{KeepFailed, "autoscaling", "DetachInstances"}
+
 // UsualFeatures is all but KeepFailed, so that no role may terminate instances unless that was asked for.
 // With it, the policy for any service is also too long for a managed policy.
 func UsualFeatures() []string {
@@ -24,12 +26,8 @@ func (w *writer) allowFailedInstances() {
 	)
 	w.allow("TagFailed", instances, allOf(onlyThatTag, w.tagged("ec2:ResourceTag")), tag)
 	if len(w.InPlace) > 0 {
-		w.allow(
-			"TagFailedInPlace",
-			instances,
-			allOf(onlyThatTag, when("StringLike", groupOfInstance, w.InPlace...)),
-			tag,
-		)
+		inOwnersGroup := when("StringLike", groupOfInstance, w.InPlace...)
+		w.allow("TagFailedInPlace", instances, allOf(onlyThatTag, inOwnersGroup), tag)
 	}
 	w.allow("TerminateFailed", instances, when("StringLike", "ec2:ResourceTag/"+tags.Failed, service),
 		grant{KeepFailed, "ec2", "TerminateInstances"})

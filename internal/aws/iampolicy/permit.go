@@ -149,7 +149,7 @@ var groupWrites = []grant{
 	{Classic, "autoscaling", "AttachTrafficSources DetachTrafficSources"},
 	{Hooks, "autoscaling", "DeleteLifecycleHook PutLifecycleHook"},
 	{Metrics, "autoscaling", "EnableMetricsCollection"},
-	{KeepFailed, "autoscaling", "DetachInstances"},
+	detaches,
 	{Notifications, "autoscaling", "PutNotificationConfiguration"},
 	{Policies, "autoscaling", "PutScalingPolicy"},
 	{Schedules, "autoscaling", "PutScheduledUpdateGroupAction SuspendProcesses"},
@@ -263,13 +263,7 @@ func (w *writer) allowGroups() {
 		groups = slices.Concat(groups, w.numberedGroups())
 	}
 	w.allow("ChangeGroups", w.groupARNs(groups), w.onlyOwnGroups(), groupWrites...)
-	w.allow(
-		"ReleaseInPlace",
-		w.groupARNs(w.InPlace),
-		nil,
-		inPlaceWrites,
-		grant{KeepFailed, "autoscaling", "DetachInstances"},
-	)
+	w.allow("ReleaseInPlace", w.groupARNs(w.InPlace), nil, inPlaceWrites, detaches)
 	consoles, read := w.arns("ec2", "instance/*"), grant{always, "ec2", "GetConsoleOutput"}
 	if len(w.InPlace) > 0 {
 		w.allow("ReadConsolesInPlace", consoles, when("StringLike", groupOfInstance, w.InPlace...), read)

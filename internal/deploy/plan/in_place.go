@@ -48,17 +48,8 @@ func (p *planner) draftInPlace(ctx context.Context) (*Outline, error) {
 		p.planFirstBoot()
 	}
 	draft.Number = p.NextNumber()
-	if err := p.Gather(
-		ctx,
-		p.checkWayBack,
-		p.planTrial,
-		p.findOldTemplates,
-		p.findLambda,
-		p.planKeepFailed,
-		p.CheckGates,
-		p.checkMetrics,
-		p.Check,
-	); err != nil {
+	if err := p.Gather(ctx, p.checkWayBack, p.planTrial, p.findOldTemplates, p.findLambda, p.planKeepFailed,
+		p.CheckGates, p.checkMetrics, p.Check); err != nil {
 		return nil, err
 	}
 	if len(p.Refusals) > 0 {

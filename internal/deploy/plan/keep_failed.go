@@ -55,9 +55,8 @@ func (p *planner) whyNoneCanBeKept(hooked bool) string {
 	case inPlace && p.State.Surge(p.Spec) == 0:
 		return "with --surge 0 it would hold the interface, address or volume that the old version needs to come back"
 	case len(p.Source.Exclusive) > 0:
-		return "it would hold " + describe.List(
-			p.Source.Exclusive,
-		) + " of " + template + ", which no other could then use"
+		held := describe.List(p.Source.Exclusive)
+		return "it would hold " + held + " of " + template + ", which no other could then use"
 	case p.Source.TerminationProtected:
 		return template + " turns on termination protection, which would stop cutover from terminating it"
 	case inPlace && hooked:
