@@ -79,14 +79,18 @@ func TestWhichFailedInstanceIsKept(t *testing.T) {
 		"in place with weights":     {webGroup + weights, keepAlarmed + " --in-place" + oneIsKept},
 		"in place, in batches":      {webGroup, keepBroken + " --in-place --surge 1" + oneIsKept},
 		"in place, the one that died": {
-			webGroup + " --capacity 1:3:6", "when healthy web --after 8s then break web --count 1 --image ami-new",
+			webGroup + " --capacity 1:3:6",
+			"when healthy web --after 8s then break web --count 1 --image ami-new",
 			"cutover deploy web --from web --in-place --ami ami-new --bake 1m --keep-failed 1h" + oneIsKept + " --broken",
 		},
 		"in place, from the temporary group": {
 			webGroup, keepAlarmed + " --in-place --shift 50" + oneIsKept, says("No instance") + " --not",
 		},
 		"none from a temporary group that passed": {
-			webGroup, "gate errors OK", keepAlarmed + " --in-place --shift 50 --bake 5s", "expect exit 0\nexpect kept 0",
+			webGroup,
+			"gate errors OK",
+			keepAlarmed + " --in-place --shift 50 --bake 5s",
+			"expect exit 0\nexpect kept 0",
 		},
 		"none on an abort": {
 			webGroup, "when healthy green then interrupt", keepBroken + " --ami ami-new", "expect kept 0",
@@ -112,7 +116,9 @@ func TestWhichFailedInstanceIsKept(t *testing.T) {
 			"expect took --under 3m",
 		},
 		"none in place if AWS is silent": {
-			webGroup, "fail DetachInstances Silence --for 1h", keepAlarmed + " --in-place" + noneIsKept("could not detach"),
+			webGroup,
+			"fail DetachInstances Silence --for 1h",
+			keepAlarmed + " --in-place" + noneIsKept("could not detach"),
 		},
 		"three at most": {
 			webGroup, keepBroken, keepBroken, keepBroken, keepBroken + says("already keeps 3"), "expect kept 3",

@@ -43,8 +43,10 @@ func (v supervision) checkReturnIsSeen(flags command.Returning) error {
 	if !v.Supervised || !flags.ReturnAtPause {
 		return nil
 	}
-	return orchestrator.Refuse("--return-at-pause does not go with --supervised, which is how Terraform runs cutover: " +
-		"it would record a paused release as done. Leave one out, and look for CUTOVER_RETURN_AT_PAUSE and return_at_pause")
+	return orchestrator.Refuse(
+		"--return-at-pause does not go with --supervised, which is how Terraform runs cutover: " +
+			"it would record a paused release as done. Leave one out, and look for CUTOVER_RETURN_AT_PAUSE and return_at_pause",
+	)
 }
 
 // lastWords are those of a command that exits 0.

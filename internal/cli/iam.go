@@ -81,7 +81,8 @@ func (c *iamCommand) fitToAny(s *session, scope *iampolicy.Scope) error {
 	if c.KeepFailed > 0 {
 		scope.Features = append(scope.Features, iampolicy.KeepFailed)
 	}
-	if selector, selects := orchestrator.ParseAMISelector(strings.TrimSpace(c.AMI)); selects && selector.Parameter != "" {
+	selector, selects := orchestrator.ParseAMISelector(strings.TrimSpace(c.AMI))
+	if selects && selector.Parameter != "" {
 		scope.Parameters = []string{selector.Parameter}
 	}
 	c.admitInPlace(scope)

@@ -95,7 +95,9 @@ func (c *sandboxCommand) opening() (scenario.Opening, error) {
 		return scenario.Opening{}, nil
 	}
 	if *c.Scenario == "" {
-		return scenario.Opening{}, errors.New("--scenario is empty: give a name that `cutover demo --list` shows, or a file")
+		return scenario.Opening{}, errors.New(
+			"--scenario is empty: give a name that `cutover demo --list` shows, or a file",
+		)
 	}
 	loaded, err := openScenario(*c.Scenario)
 	if err != nil {

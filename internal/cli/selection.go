@@ -104,8 +104,12 @@ func (c selection) request(
 		}
 		for _, region := range s.regions() {
 			request.Services = append(request.Services, fleet.Service{
-				Spec: spec, Place: s.place(cmp.Or(region, usual), s.Account), Spread: s.inSeveralRegions(),
-				Wave: fleetfile.Get[int](values, "wave"), After: s.flags.file.After(name, chosen), Reason: s.messageFromFile(),
+				Spec:   spec,
+				Place:  s.place(cmp.Or(region, usual), s.Account),
+				Spread: s.inSeveralRegions(),
+				Wave:   fleetfile.Get[int](values, "wave"),
+				After:  s.flags.file.After(name, chosen),
+				Reason: s.messageFromFile(),
 			})
 		}
 	}

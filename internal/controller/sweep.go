@@ -79,7 +79,11 @@ func (f *Function) knownServices(ctx context.Context) ([]string, error) {
 	}
 	services = slices.DeleteFunc(services, func(service string) bool {
 		record, err := f.account.Store.Load(ctx, service)
-		return err == nil && record.Live == nil && record.Failed == nil && record.Lock == nil && !record.Release.Unfinished()
+		if err != nil {
+			return false
+		}
+		hasNothing := record.Live == nil && record.Failed == nil && record.Lock == nil
+		return hasNothing && !record.Release.Unfinished()
 	})
 	entry.Value = census{Taken: f.Clock.Now(), Services: services}
 	return services, ignoring(entry.Write(ctx), orchestrator.ErrConflict)

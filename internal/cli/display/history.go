@@ -60,7 +60,8 @@ func History(out io.Writer, entries []Entry) {
 func (e Entry) cells() []string {
 	r := e.Release
 	if r == nil {
-		return []string{e.Service, "", Stamp(e.Lock.Time), "", string(e.Lock.Action), "", "", shortCaller(&e.Lock.Actor)}
+		lock := e.Lock
+		return []string{e.Service, "", Stamp(lock.Time), "", string(lock.Action), "", "", shortCaller(&lock.Actor)}
 	}
 	took, group := "", r.Plan.Green
 	if !r.Ended.IsZero() {

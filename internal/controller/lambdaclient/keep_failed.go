@@ -16,7 +16,10 @@ func (l *Link) KeepsFailed(ctx context.Context) error {
 		"the Lambda of table %s in %s is too old for --keep-failed: it can neither keep an instance nor terminate one, "+
 			"and does nothing for the service while one is kept. To update it, run this in a clone of cutover: "+
 			"sam build && %s",
-		l.table, l.region, DeployCommand(l.region))
+		l.table,
+		l.region,
+		DeployCommand(l.region),
+	)
 }
 
 var _ orchestrator.FailureStack = (*Link)(nil)
