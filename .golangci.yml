@@ -35,11 +35,11 @@ linters:
           deny:
             - { pkg: github.com/cutover/cutover/internal/deploy/state$, desc: it is a higher layer }
         below-observe:
-          files: ["**/internal/deploy/{sets,describe,state}/*.go"]
+          files: ["**/internal/deploy/{sets,describe,state,ami}/*.go"]
           deny:
             - { pkg: github.com/cutover/cutover/internal/deploy/observe$, desc: it is a higher layer }
         below-step:
-          files: ["**/internal/deploy/{sets,describe,state,observe,probe,foreign,timeline,judge}/*.go"]
+          files: ["**/internal/deploy/{sets,describe,state,observe,probe,foreign,timeline,judge,ami}/*.go"]
           deny:
             - { pkg: github.com/cutover/cutover/internal/deploy/step$, desc: it is a higher layer }
         below-traffic:

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -13,8 +12,6 @@ import (
 	"github.com/cutover/cutover/internal/fleet/fleetfile"
 	"github.com/cutover/cutover/orchestrator"
 )
-
-var regionName = regexp.MustCompile(`^[a-z]+(-[a-z]+)+-[0-9]+$`)
 
 // connect finds the region and the credentials, and checks the account.
 // Whatever goes wrong here is a refusal, since nothing has been changed.
@@ -73,7 +70,7 @@ func (g Globals) load(ctx context.Context) (aws.Config, error) {
 		return cfg, orchestrator.Refuse(
 			"no AWS region is set: give --region, or set AWS_REGION. To try cutover with no account, run: cutover sandbox",
 		)
-	case !regionName.MatchString(cfg.Region):
+	case !fleetfile.IsRegion(cfg.Region):
 		return cfg, orchestrator.Refuse("%q is not an AWS region: give one like us-east-1 with --region", cfg.Region)
 	}
 	return cfg, nil

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/cutover/cutover/internal/cli/display"
+	"github.com/cutover/cutover/internal/fleet/fleetfile"
 	"github.com/cutover/cutover/internal/scenario"
 	"github.com/cutover/cutover/internal/scenario/sandbox"
 	"github.com/cutover/cutover/orchestrator"
@@ -116,7 +117,7 @@ func (c *sandboxCommand) check() error {
 	for i, given := range c.Regions {
 		region := strings.TrimSpace(given)
 		switch {
-		case !regionName.MatchString(region):
+		case !fleetfile.IsRegion(region):
 			return orchestrator.Refuse("--regions has %q, which is not a region such as us-east-1", region)
 		case slices.Contains(c.Regions[:i], region):
 			return orchestrator.Refuse("--regions has %s twice: give it once", region)

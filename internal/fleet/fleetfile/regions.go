@@ -19,6 +19,9 @@ const betweenRegions = ", "
 // Regions returns those that a value of region names, in order.
 func Regions(value string) []string { return strings.Split(value, betweenRegions) }
 
+// IsRegion reports whether the text has the shape of a region's name.
+func IsRegion(text string) bool { return aRegion.MatchString(text) }
+
 // directions are the words before the number in the names of AWS's regions.
 var directions = []string{
 	"central", "east", "north", "northeast", "northwest", "south", "southeast", "southwest", "west",

@@ -156,6 +156,8 @@ func (r *reader) scalar(into reflect.Value, key string, n *yaml.Node, flag *kong
 		if !isScalar || n.Decode(into.Addr().Interface()) != nil {
 			wrong("true or false, without quotes")
 		}
+	case !isScalar && flag != nil && strings.Contains(flag.PlaceHolder, "="):
+		wrong("text of the form " + flag.PlaceHolder + ", with = and not a colon")
 	case !isScalar:
 		wrong("one piece of text")
 	case n.ShortTag() != "!!str" && !slices.Contains([]string{"account", "after", "ami_owner", "capacity", "surge", "canary"}, key):
