@@ -21,8 +21,8 @@ func TestEverySettingIsPlayedOrReplacedOnPurpose(t *testing.T) {
 	played.Metric = nil // the copy's scenario defines their stand-ins
 	spec, err := played.Spec()
 	replaced := []string{
-		"LaunchTemplate", "TargetGroups", "TargetGroupPair", "TestHeader",
-		"Alarms", "Checks", "CheckTimeout", "Metrics", "Topics", "Force",
+		"LaunchTemplate", "AMIOwners", "InstanceType", "Tags", "TargetGroups", "TargetGroupPair", "TestHeader",
+		"Alarms", "Checks", "CheckTimeout", "Metrics", "Hooks", "HookTimeout", "Topics", "Force",
 	}
 	if got := commandtest.Differences(spec, s.spec); err != nil || !slices.Equal(got, replaced) {
 		t.Errorf("the copy differs in %v, want %v (%v)", got, replaced, err)
