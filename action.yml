@@ -24,7 +24,7 @@ inputs:
 
 outputs:
   release:
-    description: The number of the release. It is empty if there was none, or if several services had one.
+    description: The number of the release. It is empty if there was none, or if the command is about several services.
     value: ${{ steps.run.outputs.release }}
   outcome:
     description: >-

@@ -39,6 +39,7 @@ func (c selection) attendFleet(
 	do fleetCommand,
 ) (run *fleet.Run, err error) {
 	s.neverWait()
+	s.job.beginRun(request)
 	view := s.openFleetView(len(request.Services))
 	home := &session{Globals: s.at(request.Home()), output: s.output, view: view}
 	err = home.attended(
@@ -75,6 +76,7 @@ func (c selection) attendFleet(
 		},
 	)
 	view.Settle()
+	s.job.leaveRun(run)
 	if held, is := errors.AsType[*fleet.HeldError](err); is {
 		s.finished.Advice = c.advice(s)
 		return nil, held

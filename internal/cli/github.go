@@ -48,6 +48,19 @@ func (j *job) hear(event cutover.Event) {
 	}
 }
 
+func (j *job) beginRun(request fleet.Request) {
+	if j != nil {
+		j.step.BeginRun(request)
+	}
+}
+
+// leaveRun takes a run as the command has left it, which may be nil or unfinished.
+func (j *job) leaveRun(run *fleet.Run) {
+	if j != nil && run != nil && !run.Ended.IsZero() {
+		j.step.EndRun(run)
+	}
+}
+
 func (j *job) summarize(markdown string) {
 	if j != nil {
 		j.step.Summarize(markdown)

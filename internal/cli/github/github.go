@@ -1,6 +1,6 @@
 // Package github tells a job of GitHub Actions what a command has done, through the step's outputs and its summary.
 //
-// It may import orchestrator and cli's other parts. Only cli imports it.
+// It may import orchestrator, fleet and cli's other parts. Only cli imports it.
 package github
 
 import (
@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/cutover/cutover/internal/cli/command"
+	"github.com/cutover/cutover/internal/fleet"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -24,7 +25,11 @@ type Step struct {
 	// releases holds the last event of each service and region that has had a release, the latest last.
 	releases []orchestrator.Event
 	// ending is the last event that could have ended the command.
-	ending  orchestrator.Event
+	ending orchestrator.Event
+	// severalServices says that no one number is the command's. runOutcome is that of a run that has ended.
+	severalServices bool
+	runOutcome      string
+
 	number  string
 	written int
 	err     error
@@ -92,10 +97,36 @@ func (s *Step) Hear(event orchestrator.Event) {
 	}
 }
 
+// BeginRun comes before the events of a fleet's run, which may release only some of its services.
+func (s *Step) BeginRun(request fleet.Request) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.severalServices = slices.ContainsFunc(request.Services, func(service fleet.Service) bool {
+		return service.Name() != request.Services[0].Name()
+	})
+}
+
+// EndRun takes the outcome from the whole run, since this command may have seen only a part of it.
+func (s *Step) EndRun(run *fleet.Run) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case run.Err() != nil: // which exits 0 after an abort
+		s.runOutcome = string(orchestrator.StateRolledBack)
+	case slices.ContainsFunc(run.Members, func(m *fleet.Member) bool { return m.State == fleet.Live }):
+		s.runOutcome = string(orchestrator.StateSucceeded)
+	default:
+		s.runOutcome = unchanged
+	}
+}
+
 // releaseNumber is empty for several services, since each has numbers of its own.
 func (s *Step) releaseNumber() string {
-	ofAnother := func(e orchestrator.Event) bool { return e.Service != s.releases[0].Service }
-	if len(s.releases) == 0 || slices.ContainsFunc(s.releases, ofAnother) {
+	ofAnother := func(e orchestrator.Event) bool {
+		first := s.releases[0].Service
+		return e.Service != first && e.Service != "" && first != "" // a run's own event names no service
+	}
+	if len(s.releases) == 0 || s.severalServices || slices.ContainsFunc(s.releases, ofAnother) {
 		return ""
 	}
 	return strconv.Itoa(s.latest().Release)
@@ -140,6 +171,8 @@ func (s *Step) End(exit int) error {
 	return cmp.Or(s.err, s.outputs.Close(), s.summary.Close())
 }
 
+const unchanged = "unchanged"
+
 var failures = map[int]string{
 	command.Resumable:   "error",
 	command.Refused:     "refused",
@@ -152,6 +185,8 @@ func (s *Step) outcome(exit int) string {
 	switch {
 	case exit != 0:
 		return failures[exit]
+	case s.runOutcome != "":
+		return s.runOutcome
 	case s.ending.Type == orchestrator.EventReturned:
 		return "paused"
 	case s.ending.Type == orchestrator.EventDetached:
@@ -159,7 +194,7 @@ func (s *Step) outcome(exit int) string {
 	case s.ending.Type == "":
 		return "done"
 	case len(s.releases) == 0:
-		return "unchanged"
+		return unchanged
 	default:
 		return string(s.latest().State)
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cutover/cutover/internal/fleet"
 	"github.com/cutover/cutover/orchestrator"
 )
 
@@ -45,8 +46,8 @@ func TestOutputs(t *testing.T) {
 			},
 			0, "release=4\nrelease=\noutcome=succeeded\n",
 		},
-		"a run's pause is named": {
-			[]orchestrator.Event{started, {Type: orchestrator.EventReturned, Pause: "abc-1"}},
+		"a run's pause is named, and keeps the number of its one service": {
+			[]orchestrator.Event{started, {Type: orchestrator.EventReturned, Release: 4, Pause: "abc-1"}},
 			0, "release=4\noutcome=paused\npause=abc-1\n",
 		},
 	} {
@@ -59,6 +60,32 @@ func TestOutputs(t *testing.T) {
 				t.Errorf("got %q, %v; want %q", written("GITHUB_OUTPUT"), err, c.want)
 			}
 		})
+	}
+}
+
+func TestSeveralServicesHaveNoNumberEvenInTheFirstWave(t *testing.T) {
+	step, written := open(t)
+	step.BeginRun(fleet.Request{Services: []fleet.Service{
+		{Spec: orchestrator.Spec{Service: "web"}}, {Spec: orchestrator.Spec{Service: "api"}},
+	}})
+	step.Hear(orchestrator.Event{Type: orchestrator.EventStarted, Service: "web", Release: 4})
+	step.Hear(orchestrator.Event{Type: orchestrator.EventReturned, Pause: "abc-1"})
+	if err := step.End(0); err != nil || written("GITHUB_OUTPUT") != "outcome=paused\npause=abc-1\n" {
+		t.Errorf("got %q, %v", written("GITHUB_OUTPUT"), err)
+	}
+}
+
+func TestARunsOutcomeIsThatOfAllItsMembers(t *testing.T) {
+	for want, states := range map[string][2]fleet.State{
+		"succeeded":   {fleet.Live, fleet.UpToDate},
+		"unchanged":   {fleet.UpToDate, fleet.UpToDate},
+		"rolled_back": {fleet.Live, fleet.Skipped},
+	} {
+		step, written := open(t)
+		step.EndRun(&fleet.Run{Members: []*fleet.Member{{State: states[0]}, {State: states[1]}}})
+		if err := step.End(0); err != nil || written("GITHUB_OUTPUT") != "outcome="+want+"\n" {
+			t.Errorf("%v: got %q, %v; want %s", states, written("GITHUB_OUTPUT"), err, want)
+		}
 	}
 }
 
