@@ -2,8 +2,12 @@ package cloud
 
 import (
 	"context"
+	"errors"
 	"time"
 )
+
+// ErrUnknownHistory means that an alarm has changed state, and that its history does not say to what in a known form.
+var ErrUnknownHistory = errors.New("its history is in an unknown form")
 
 // AlarmHistory reads what CloudWatch alarms have done.
 type AlarmHistory interface {

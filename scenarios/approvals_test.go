@@ -48,6 +48,9 @@ func TestACommandReturnsAtAPause(t *testing.T) {
 		"but not at that of a release that it replaces": pausedAtZero + deployQuickly +
 			`--ami ami-newer --pause-at 100 --return-at-pause; expect exit 0; expect output "promote web --release 2"; ` +
 			"cutover abort web --release 2; expect exit 0",
+		"before it would detach after the traffic": approvalAccount + "stack; wait 2m; " + deployAndWait +
+			`--pause-at 100 --detach=after-traffic; expect exit 0; expect output "waits for approval"; wait 3m; ` +
+			promoteFirst + "expect exit 0; expect groups web-v001",
 		"but not with --detach": approvalAccount + "stack; wait 2m; " + deployAndWait + "--pause-at 0 --detach; " +
 			"expect exit 2; " + changesNone,
 	})
@@ -70,6 +73,8 @@ func TestALateApprovalSendsNoTraffic(t *testing.T) {
 		"or the role may not read that": pausedAtTen + firedMeanwhile +
 			"fail DescribeAlarmHistory AccessDenied --for 1h; " + promoteFirst +
 			`expect exit 0; expect output "Allow cloudwatch:DescribeAlarmHistory"`,
+		"or AWS rejects the question": pausedAtTen + "fail DescribeAlarmHistory ValidationError --for 1h; " +
+			promoteFirst + `expect exit 0; expect output "Its history could not be read"`,
 		"even if the history is slow to come": pausedAtTen + firedMeanwhile +
 			"fail DescribeAlarmHistory Throttling --for 1m; " + promoteFirst + backOnBlue + staysAtTen,
 	})

@@ -39,7 +39,10 @@ func (a pastAlarms) Evaluate(ctx context.Context, env *step.Env, _ Window) (Resu
 		fired, err := env.Cloud.AlarmHistory.FiredAt(ctx, name, a.since)
 		switch {
 		case errors.Is(err, cloud.ErrDenied), errors.Is(err, cloud.ErrUnknownCall):
-			warnOfUnreadHistory(env, name)
+			// A role may be from before this call was needed.
+			warnOfUnreadHistory(env, name, "Allow cloudwatch:DescribeAlarmHistory to have that checked.")
+		case errors.Is(err, cloud.ErrUnknownHistory), errors.Is(err, cloud.ErrRejected):
+			warnOfUnreadHistory(env, name, "Its history could not be read: look at it in CloudWatch.")
 		case err != nil:
 			return Result{}, err
 		case !fired.IsZero():
@@ -51,10 +54,10 @@ func (a pastAlarms) Evaluate(ctx context.Context, env *step.Env, _ Window) (Resu
 	return Result{Verdict: Pass}, nil
 }
 
-// warnOfUnreadHistory is all that it costs a role from before this call was needed.
-func warnOfUnreadHistory(env *step.Env, name string) {
-	warning := fmt.Sprintf("Warning: it is not known whether the alarm %s fired while nothing watched the pause. "+
-		"Allow cloudwatch:DescribeAlarmHistory to have that checked.", name)
+// warnOfUnreadHistory is for a read that no retry would mend. The alarm's present state is still a gate.
+func warnOfUnreadHistory(env *step.Env, name, advice string) {
+	warning := fmt.Sprintf("Warning: it is not known whether the alarm %s fired while nothing watched the pause. %s",
+		name, advice)
 	if !slices.Contains(env.Run.Release.Report, warning) {
 		env.Report("%s", warning)
 	}
