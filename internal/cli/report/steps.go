@@ -68,10 +68,13 @@ func stepsOf(r *cutover.Release, course *timeline.Timeline, end int) (steps []st
 				s.Result = stopped
 			}
 		}
-		if next == timeline.Stopped {
+		switch {
+		case next == timeline.Stopped:
 			s.Result = stopped
-		} else if last && r.Ended.IsZero() {
+		case last && r.Ended.IsZero():
 			s.Result = underWay
+		case r.MissedAHook() && endsRelease(r, index, undoing):
+			s.Result = failed
 		}
 		steps = append(steps, s)
 	}
@@ -79,6 +82,14 @@ func stepsOf(r *cutover.Release, course *timeline.Timeline, end int) (steps []st
 		numberBatches(steps)
 	}
 	return steps
+}
+
+// endsRelease reports whether it is the last step of either way, where the live or the rolled-back hooks run.
+func endsRelease(r *cutover.Release, index int, undoing bool) bool {
+	if undoing {
+		return index == 0
+	}
+	return index == len(r.Plan.Steps)-1
 }
 
 // mostNumberedBatches is how many a timeline surely keeps. Of more it drops the briefest, and numbers would be wrong.
