@@ -119,6 +119,9 @@ func (h *holder) returnAtPause(ctx context.Context, release *Release, lease Leas
 	if pause.Checked {
 		message += "\nSome of its gates are never stored: give promote the same --check, cutover.yaml and variables."
 	}
+	if len(release.hooksAhead()) > 0 {
+		message += "\nIts hooks are never stored: give promote and abort the same --hook or cutover.yaml."
+	}
 	h.returned = true
 	h.flush() // so that this event is the last
 	h.emit(Event{

@@ -126,6 +126,31 @@ expect ran before:passed healthy:passed live:passed`,
 	})
 }
 
+func TestHooksCarryAcrossAReturnAtAPause(t *testing.T) {
+	t.Parallel()
+	const hooks = " --hook before=migrate --hook healthy=smoke --hook live=announce --hook rolled-back=page\n"
+	const left = deployWeb + "--shift 10,100 --pause-at 10 --return-at-pause" + hooks + `expect exit 0
+expect ran before:passed healthy:passed
+expect output "give promote and abort the same --hook"
+wait 3m
+`
+	const promote, ranRolledBack = "cutover promote web --release 1", "expect ran rolled-back:passed"
+	stories := map[string]string{
+		"too late": left + "wait 1h\n" + promote + hooks + "expect exit 3\n" + ranRolledBack,
+		"too late, with the Lambda": "stack\n" + left + "wait 70m\nexpect groups web-old\n" + promote + hooks +
+			"expect exit 3\nexpect ran",
+	}
+	for watcher, account := range map[string]string{"": "", ", with the Lambda": "stack\n"} {
+		stories["promote"+watcher] = account + left + promote + hooks + "expect exit 0\nexpect ran live:passed"
+		stories["promote without"+watcher] = account + left + promote + `
+expect exit 0
+expect output "Warning: the live hook was skipped"`
+		stories["abort"+watcher] = account + left + "cutover abort web --release 1" + hooks + ranRolledBack
+		stories["rollback"+watcher] = account + left + "cutover rollback web --release 1" + hooks + ranRolledBack
+	}
+	playHookStories(t, stories)
+}
+
 func TestARollbackRunsOnlyTheRolledBackHooks(t *testing.T) {
 	t.Parallel()
 	const hooks = " --hook before=migrate --hook healthy=smoke --hook live=announce --hook rolled-back=page\n"
