@@ -22,6 +22,8 @@ type checker struct {
 	// commands holds each process's service, and lastProcess names the one that began last.
 	commands    map[string]*serviceState
 	lastProcess func() string
+	// answers holds the release that each process has named to promote or abort.
+	answers map[string]int
 	// metrics returns those that the scenario has defined.
 	metrics func() []metric.Definition
 	// planned is the flags of the latest plan.
@@ -64,6 +66,7 @@ func newChecker(world *sim.World, report func(string, ...any), lastProcess func(
 		commands: map[string]*serviceState{}, leaseOwners: map[string]string{}, retired: map[string]bool{},
 		detachedFrom: map[*sim.Group][]*sim.TargetGroup{}, shown: map[*sim.Group]int{},
 		cut: map[*sim.Group]int{}, failed: map[*sim.TargetGroup]sim.Requests{}, parked: map[*sim.Instance]bool{},
+		answers: map[string]int{},
 		excuses: excuses{
 			outage: map[*sim.TargetGroup]bool{}, hurt: map[*sim.Group]time.Time{}, lost: map[*sim.Group]time.Time{},
 			protectedByOwner: map[*sim.Instance]bool{},

@@ -34,6 +34,7 @@ func (c *checker) itemStored(caller, document string) {
 	if json.Unmarshal([]byte(document), &record) != nil || record.Revision == 0 || record.Service == "" {
 		return
 	}
+	c.checkStoresOnlyItsRelease(caller, record.Release.Number)
 	c.lease = record.Lease
 	if record.Release.ID != c.releaseID {
 		if c.releaseID = record.Release.ID; c.wentLive {

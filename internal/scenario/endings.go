@@ -34,6 +34,7 @@ func (c *checker) commandBegan(line commandLine) {
 	if service := c.serviceOf(line); service != "" {
 		c.turnTo(service)
 		c.commands[c.lastProcess()] = c.serviceState
+		c.answers[c.lastProcess()] = releaseAnswered(line)
 	}
 	c.noteGoingLive()
 	switch v := line.(type) {
@@ -160,18 +161,6 @@ func (c *checker) judgeEnding(line commandLine, release *cutover.Release, exit i
 	}
 	c.before, c.stuck, c.lostRecord = nil, false, false
 	c.destroying = c.destroying && !isDeploy
-}
-
-// reportsOnlyThePast reports whether a command has named a release that was rolled back before the latest began.
-func (c *checker) reportsOnlyThePast(line commandLine, release *cutover.Release) bool {
-	var named command.ReleaseNumber
-	switch v := line.(type) {
-	case *runPromote:
-		named = v.Release
-	case *runAbort:
-		named = v.Release
-	}
-	return named != 0 && release != nil && release.State == orchestrator.StateRolledBack && release.ID != c.releaseID
 }
 
 // foundNothingToDo reports whether the latest command neither began a release nor took one over.
