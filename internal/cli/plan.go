@@ -50,13 +50,15 @@ func (c *planCommand) propose(s *session, service string, onPlan func(cutover.Ev
 		// This hides when the session ends: a saved plan is applied in another, which is judged then.
 		config.Credentials = aws.CredentialsProviderFunc(config.Credentials.Retrieve)
 	}
-	return cutover.New(config, cutover.Options{Table: s.Table, Actor: s.actor(), OnEvent: func(event cutover.Event) {
+	options := cutover.Options{Table: s.Table, Actor: s.actor(), ReturnAtPause: c.ReturnAtPause}
+	options.OnEvent = func(event cutover.Event) {
 		if event.Type == orchestrator.EventPlan {
 			onPlan(s.blanks.inEvent(event))
 		} else {
 			s.aside(event)
 		}
-	}}).Plan(ctx, spec)
+	}
+	return cutover.New(config, options).Plan(ctx, spec)
 }
 
 // aside keeps retries out of what a reading command prints.
