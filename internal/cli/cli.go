@@ -30,12 +30,12 @@ type Globals struct {
 	Profile         string `placeholder:"NAME" help:"The profile in the shared AWS configuration."`
 	AssumeRole      string `placeholder:"NAME|ARN" help:"A role to assume for every call."`
 	ExternalID      string `placeholder:"ID" help:"The external ID that the role of --assume-role asks for."`
-	RoleSessionName string `placeholder:"NAME" help:"Who CloudTrail says has assumed the role. Default: cutover-USER."`
+	RoleSessionName string `placeholder:"NAME" help:"Who CloudTrail says has assumed the role. Default: cutover-USER@HOST."`
 	MFACode         string `name:"mfa-code" placeholder:"CODE" help:"The code for a profile with mfa_serial. Default: ask."`
 	Account         string `placeholder:"ID" help:"Refuse to work in any other account."`
 	Table           string `default:"cutover" help:"The DynamoDB table of records. The first change creates it."`
 	File            string `short:"f" placeholder:"FILE" help:"The file of services and their settings, or none. Default: cutover.yaml, if it is there."`
-	Message         string `short:"m" placeholder:"TEXT" help:"Why you make this change. It is kept in history, and may have 4096 bytes."`
+	Message         string `short:"m" placeholder:"TEXT" help:"Why you make this change, for history. Up to 4096 bytes."`
 	JSON            bool   `name:"json" help:"Write one JSON event a line on stdout."`
 	GitHub          bool   `name:"github" help:"In GitHub Actions, write the step's outputs, and the report on the job's summary page."`
 	Yes             bool   `short:"y" help:"Go ahead without asking. Needed for a change when there is no terminal."`
@@ -62,10 +62,10 @@ type grammar struct {
 	Resume   resumeCommand   `cmd:"" help:"Finish a release that was interrupted."`
 	Abort    abortCommand    `cmd:"" help:"Roll back an unfinished release, or stop a fleet's run, from any machine."`
 	Promote  promoteCommand  `cmd:"" help:"Let a paused release go on, from any machine."`
-	Rollback rollbackCommand `cmd:"" help:"Go back to the version before the live one."`
-	Lock     lockCommand     `cmd:"" help:"Refuse new releases of a service, from any machine, until it is unlocked."`
+	Rollback rollbackCommand `cmd:"" help:"Go back to the version before the live one, or to an earlier one."`
+	Lock     lockCommand     `cmd:"" help:"Refuse new releases of a service until it is unlocked."`
 	Unlock   unlockCommand   `cmd:"" help:"Lift a lock."`
-	Sweep    sweepCommand    `cmd:"" help:"Continue releases that no process is running, and delete kept groups whose time is up."`
+	Sweep    sweepCommand    `cmd:"" help:"Continue releases that no process is running, and end kept groups and instances whose time is up."`
 	Destroy  destroyCommand  `cmd:"" help:"Drain and delete all that a service owns."`
 	terraformCommands
 	IAM        iamCommand        `cmd:"" name:"iam" help:"Print the least IAM policy that cutover needs."`

@@ -18,7 +18,7 @@ type lockCommand struct {
 }
 
 func (lockCommand) Help() string {
-	return `Until it is unlocked, deploy, plan, apply and destroy exit 2 with your --message, on every machine. A release that has begun goes on, and rollback, abort, resume and sweep work as ever.
+	return `On every machine, deploy, plan, apply and destroy then exit 2 and show your --message. A release that has begun goes on. promote, rollback, abort, resume and sweep still work.
 
 Examples:
   cutover lock web --message 'year-end freeze' --until 2031-01-04
@@ -40,7 +40,7 @@ func (c *lockCommand) run(s *session) error {
 type unlockCommand struct{ lockables }
 
 func (unlockCommand) Help() string {
-	return `It lifts a lock, whoever has set it. For a service that is not locked it does nothing, and exits 0.
+	return `It does not matter who set the lock. If there is none, it does nothing and exits 0.
 
 Examples:
   cutover unlock web

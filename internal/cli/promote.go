@@ -16,7 +16,7 @@ type promoteCommand struct {
 }
 
 func (promoteCommand) Help() string {
-	return `If no process runs the release, this one takes it to its next pause or its ending, and needs each --check again. With --release it can be repeated, and exits 3 if that release has been rolled back.
+	return `If no process runs the release, this one takes it to its next pause or its ending, and needs each --check and --hook again. With --release it can be repeated, and exits 3 if that release has been rolled back.
 
 Examples:
   cutover promote web

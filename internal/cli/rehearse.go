@@ -22,7 +22,7 @@ type rehearseCommand struct {
 }
 
 func (rehearseCommand) Help() string {
-	return `It takes the flags of deploy, only reads the account, and runs no check. The real engine then runs on the copy, in virtual time: as planned, with three kinds of bad AMI, with a full zone, throttled, and killed at every step.
+	return `It takes a release's flags, as deploy does. It only reads the account, and runs no check or hook. The real engine then runs on the copy, in virtual time: as planned, with three kinds of bad AMI, with a full zone, throttled, and killed at every step.
 
 It exits 0 if the planned release goes live and every run keeps the promises, 2 if deploy would refuse, 3 or 4 if the planned release would end so, and 1 if a promise was broken.
 

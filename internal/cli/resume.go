@@ -11,7 +11,7 @@ type resumeCommand struct {
 }
 
 func (resumeCommand) Help() string {
-	return `It waits out the lease of a process that has died, and uses the settings that the release began with. No release stores its checks, so give each --check again.
+	return `It waits out the lease of a process that has died, and uses the settings that the release began with. Commands are never stored, so give each --check and --hook again.
 
 Examples:
   cutover resume web

@@ -20,9 +20,7 @@ func (rollbackCommand) Help() string {
 
 With --to, it goes back to the launch template version, AMI, instance type and tags of any release that went live. The sizes stay as they are. It does nothing if that version serves already.
 
-With several regions, it takes back only those that the latest deploy has changed.
-
-Of the hooks, it runs only those of the stage rolled-back.
+In several regions, it takes back only those that the latest deploy changed. It runs only the rolled-back hooks.
 
 In a pipeline, give --release: it does nothing if that release has already been rolled back, and refuses if a later one has replaced it.
 

@@ -16,7 +16,7 @@ import (
 
 // selection is one service, or a fleet of them.
 type selection struct {
-	Services []string `arg:"" optional:"" name:"service" help:"Your name for the service, or several. The groups that cutover creates are named SERVICE-v001, SERVICE-v002 and so on."`
+	Services []string `arg:"" optional:"" name:"service" help:"Your name for the service, or several names."`
 	All      bool     `help:"Every service in the file."`
 	// spread says that it is one service in several regions, which makes a fleet too.
 	spread bool

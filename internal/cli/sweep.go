@@ -20,7 +20,7 @@ type sweepCommand struct {
 }
 
 func (sweepCommand) Help() string {
-	return `It is the pass that the Lambda runs each minute: docs/stack.md lists what it does. It takes each release as far as its next wait, and stays with a bake for up to 45 s, so run it every minute, or give --wait. It asks nothing, since it only carries out what was agreed to before. It never runs a check.
+	return `It is the pass that the Lambda runs each minute: docs/stack.md lists what it does. It takes each release as far as its next wait, and stays with a bake for up to 45 s, so run it every minute, or give --wait. It asks nothing, since it only carries out what was agreed to before. It never runs a check or a hook.
 
 Examples:
   cutover sweep

@@ -13,8 +13,8 @@ type Deploy struct {
 // its place in scenarios and rehearsals all follow. A flag fills the field of
 // orchestrator.Spec that has its name, or the one that its spec tag names.
 type Settings struct {
-	From            string        `placeholder:"GROUP" help:"The existing Auto Scaling group to start from. Ignored once the service has a live group."`
-	LaunchTemplate  string        `placeholder:"NAME|ID[:VERSION]" help:"What the new group runs; without a version, the latest. Default: what the old one runs."`
+	From            string        `placeholder:"GROUP" help:"The existing Auto Scaling group to start from. Only the service's first release needs it."`
+	LaunchTemplate  string        `placeholder:"NAME|ID[:VERSION]" help:"The launch template to release. A name alone means its latest version. Default: the one in use."`
 	AMI             string        `name:"ami" placeholder:"ID|SELECTOR" help:"Run that launch template with this AMI: an ID, the newest match of name:PATTERN or tag:KEY=VALUE, or resolve:ssm:NAME. Your launch template is copied, never changed."`
 	AMIOwner        []string      `spec:"AMIOwners" name:"ami-owner" placeholder:"ID|self" help:"Whose AMIs a name or a tag may match: an account's ID, self or amazon. Can be repeated. Default: self."`
 	InstanceType    string        `placeholder:"TYPE" help:"Run the new version on this instance type. Default: the old one's."`
@@ -28,8 +28,8 @@ type Settings struct {
 	TargetGroups    []string      `placeholder:"NAME|ARN" help:"The group's target groups. Needed only for a service's first group."`
 	FallbackSubnets []string      `placeholder:"ID" help:"Subnets to add if the group's own run out of capacity."`
 	FallbackTypes   []string      `placeholder:"TYPE" help:"Instance types to add if that is not enough."`
-	HealthTimeout   HealthTimeout `default:"5m" placeholder:"5m|auto" help:"How long the new group has to become healthy. With auto, a broken AMI gets a few times what the service's good ones have needed."`
-	Bake            time.Duration `default:"30s" help:"How long it must stay healthy and pass the gates, at each traffic weight."`
+	HealthTimeout   HealthTimeout `default:"5m" placeholder:"5m|auto" help:"How long the new instances have to become healthy. With auto, a broken AMI gets a few times what the service's good ones have needed."`
+	Bake            time.Duration `default:"30s" help:"How long the new version must stay healthy and pass the gates: as a canary, after each batch and at each traffic weight."`
 	Shift           []int         `placeholder:"PERCENT" help:"Move the traffic by these weights, such as 10,50,100, with a bake at each. Needs an Application Load Balancer."`
 	TargetGroupPair []string      `placeholder:"NAME|ARN" help:"The two target groups that alternate under --shift, or several such pairs in a row. Default: each of the old group's, and a copy of it."`
 	TestHeader      string        `placeholder:"NAME=VALUE" help:"Under --shift, send requests that have this header to the new group."`
