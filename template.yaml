@@ -388,19 +388,133 @@ Resources:
             Resource:
               - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter/cutover/metrics/*
 
-  FailedInstancesPolicy:
+  # These statements are not in the role's own policy, which needs its room for the lists in the parameters.
+  GroupsPolicy:
     Type: AWS::IAM::ManagedPolicy
     Properties:
-      Description: Lets cutover's function tag and terminate the instances that --keep-failed keeps.
+      Description: Lets cutover's function read the account, and change the groups and instances that have cutover's tags.
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
+          # From here to the empty line, written by: go test ./internal/aws/iampolicy -update
+          - Sid: Read
+            Effect: Allow
+            Action:
+              - autoscaling:DescribeAccountLimits
+              - autoscaling:DescribeAutoScalingGroups
+              - autoscaling:DescribeInstanceRefreshes
+              - autoscaling:DescribeLifecycleHooks
+              - autoscaling:DescribeNotificationConfigurations
+              - autoscaling:DescribePolicies
+              - autoscaling:DescribeScalingActivities
+              - autoscaling:DescribeScheduledActions
+              - autoscaling:DescribeTrafficSources
+              - cloudformation:DescribeStacks
+              - cloudwatch:DescribeAlarm*
+              - cloudwatch:GetMetricData
+              - ec2:DescribeImages
+              - ec2:DescribeInstanceStatus
+              - ec2:DescribeInstanceTypeOfferings
+              - ec2:DescribeInstanceTypes
+              - ec2:DescribeInstances
+              - ec2:DescribeKeyPairs
+              - ec2:DescribeLaunchTemplateVersions
+              - ec2:DescribeLaunchTemplates
+              - ec2:DescribeSecurityGroups
+              - ec2:DescribeSubnets
+              - elasticloadbalancing:DescribeInstanceHealth
+              - elasticloadbalancing:DescribeListeners
+              - elasticloadbalancing:DescribeLoadBalancerAttributes
+              - elasticloadbalancing:DescribeLoadBalancers
+              - elasticloadbalancing:DescribeRules
+              - elasticloadbalancing:DescribeTags
+              - elasticloadbalancing:DescribeTargetGroupAttributes
+              - elasticloadbalancing:DescribeTargetGroups
+              - elasticloadbalancing:DescribeTargetHealth
+              - iam:GetInstanceProfile
+              - iam:ListInstanceProfiles
+              - servicequotas:GetAWSDefaultServiceQuota
+              - servicequotas:GetServiceQuota
+            Resource:
+              - "*"
           - Sid: FindFailed
             Effect: Allow
             Action:
               - autoscaling:DescribeAutoScalingInstances
             Resource:
               - "*"
+          - Sid: CreateGroups
+            Effect: Allow
+            Action:
+              - autoscaling:CreateAutoScalingGroup
+              - autoscaling:CreateOrUpdateTags
+            Resource:
+              - !Sub arn:${AWS::Partition}:autoscaling:${AWS::Region}:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/*-v???*
+            Condition: {"StringLike": {"aws:RequestTag/cutover:service": ["*"]}}
+          - Sid: ChangeOwnGroups
+            Effect: Allow
+            Action:
+              - autoscaling:AttachTrafficSources
+              - autoscaling:CompleteLifecycleAction
+              - autoscaling:CreateOrUpdateTags
+              - autoscaling:DeleteAutoScalingGroup
+              - autoscaling:DeleteLifecycleHook
+              - autoscaling:DeleteWarmPool
+              - autoscaling:DetachInstances
+              - autoscaling:DetachTrafficSources
+              - autoscaling:EnableMetricsCollection
+              - autoscaling:PutLifecycleHook
+              - autoscaling:PutNotificationConfiguration
+              - autoscaling:PutScalingPolicy
+              - autoscaling:PutScheduledUpdateGroupAction
+              - autoscaling:PutWarmPool
+              - autoscaling:ResumeProcesses
+              - autoscaling:SetInstanceProtection
+              - autoscaling:SuspendProcesses
+              - autoscaling:UpdateAutoScalingGroup
+            Resource:
+              - !Sub arn:${AWS::Partition}:autoscaling:${AWS::Region}:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/*
+            Condition: {"StringLike": {"autoscaling:ResourceTag/cutover:service": ["*"]}}
+          - Sid: ChangeHandedOverGroups
+            Effect: Allow
+            Action:
+              - autoscaling:AttachTrafficSources
+              - autoscaling:CompleteLifecycleAction
+              - autoscaling:DeleteAutoScalingGroup
+              - autoscaling:DeleteLifecycleHook
+              - autoscaling:DeleteWarmPool
+              - autoscaling:DetachTrafficSources
+              - autoscaling:ResumeProcesses
+              - autoscaling:SetInstanceProtection
+              - autoscaling:SuspendProcesses
+              - autoscaling:UpdateAutoScalingGroup
+              - autoscaling:DeleteTags
+            Resource:
+              - !Sub arn:${AWS::Partition}:autoscaling:${AWS::Region}:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/*
+            Condition: {"StringLike": {"autoscaling:ResourceTag/cutover:handed-over": ["*"]}}
+          - Sid: RemoveFamilyGroups
+            Effect: Allow
+            Action:
+              - autoscaling:CompleteLifecycleAction
+              - autoscaling:DeleteAutoScalingGroup
+              - autoscaling:DeleteLifecycleHook
+              - autoscaling:DeleteWarmPool
+              - autoscaling:DetachTrafficSources
+              - autoscaling:ResumeProcesses
+              - autoscaling:SetInstanceProtection
+              - autoscaling:SuspendProcesses
+              - autoscaling:UpdateAutoScalingGroup
+            Resource:
+              - !Sub arn:${AWS::Partition}:autoscaling:${AWS::Region}:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/*
+            Condition: {"StringLike": {"autoscaling:ResourceTag/cutover:family": ["*"]}}
+          - Sid: DeleteRetiredGroups
+            Effect: Allow
+            Action:
+              - autoscaling:CompleteLifecycleAction
+              - autoscaling:DeleteAutoScalingGroup
+            Resource:
+              - !Sub arn:${AWS::Partition}:autoscaling:${AWS::Region}:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/*
+            Condition: {"StringLike": {"autoscaling:ResourceTag/cutover:retired": ["*"]}}
           - Sid: TagFailed
             Effect: Allow
             Action:
@@ -474,7 +588,7 @@ Resources:
       Path: /cutover-stack/
       ManagedPolicyArns:
         - !Ref MetricsPolicy
-        - !Ref FailedInstancesPolicy
+        - !Ref GroupsPolicy
         - !If [HasInPlaceGroups, !Ref InPlacePolicy, !Ref AWS::NoValue]
         - !If
           - HasSubnets
@@ -513,46 +627,6 @@ Resources:
             Version: "2012-10-17"
             Statement:
               # From here to Outputs, written by: go test ./internal/aws/iampolicy -update
-              - Sid: Read
-                Effect: Allow
-                Action:
-                  - autoscaling:DescribeAccountLimits
-                  - autoscaling:DescribeAutoScalingGroups
-                  - autoscaling:DescribeInstanceRefreshes
-                  - autoscaling:DescribeLifecycleHooks
-                  - autoscaling:DescribeNotificationConfigurations
-                  - autoscaling:DescribePolicies
-                  - autoscaling:DescribeScalingActivities
-                  - autoscaling:DescribeScheduledActions
-                  - autoscaling:DescribeTrafficSources
-                  - cloudformation:DescribeStacks
-                  - cloudwatch:DescribeAlarm*
-                  - cloudwatch:GetMetricData
-                  - ec2:DescribeImages
-                  - ec2:DescribeInstanceStatus
-                  - ec2:DescribeInstanceTypeOfferings
-                  - ec2:DescribeInstanceTypes
-                  - ec2:DescribeInstances
-                  - ec2:DescribeKeyPairs
-                  - ec2:DescribeLaunchTemplateVersions
-                  - ec2:DescribeLaunchTemplates
-                  - ec2:DescribeSecurityGroups
-                  - ec2:DescribeSubnets
-                  - elasticloadbalancing:DescribeInstanceHealth
-                  - elasticloadbalancing:DescribeListeners
-                  - elasticloadbalancing:DescribeLoadBalancerAttributes
-                  - elasticloadbalancing:DescribeLoadBalancers
-                  - elasticloadbalancing:DescribeRules
-                  - elasticloadbalancing:DescribeTags
-                  - elasticloadbalancing:DescribeTargetGroupAttributes
-                  - elasticloadbalancing:DescribeTargetGroups
-                  - elasticloadbalancing:DescribeTargetHealth
-                  - iam:GetInstanceProfile
-                  - iam:ListInstanceProfiles
-                  - servicequotas:GetAWSDefaultServiceQuota
-                  - servicequotas:GetServiceQuota
-                Resource:
-                  - "*"
               - Sid: ReadPublicParameters
                 Effect: Allow
                 Action:
@@ -573,78 +647,6 @@ Resources:
                   - dynamodb:PutItem
                 Resource:
                   - !Sub arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/${TableName}
-              - Sid: CreateGroups
-                Effect: Allow
-                Action:
-                  - autoscaling:CreateAutoScalingGroup
-                  - autoscaling:CreateOrUpdateTags
-                Resource:
-                  - !Sub arn:${AWS::Partition}:autoscaling:${AWS::Region}:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/*-v???*
-                Condition: {"StringLike": {"aws:RequestTag/cutover:service": ["*"]}}
-              - Sid: ChangeOwnGroups
-                Effect: Allow
-                Action:
-                  - autoscaling:AttachTrafficSources
-                  - autoscaling:CompleteLifecycleAction
-                  - autoscaling:CreateOrUpdateTags
-                  - autoscaling:DeleteAutoScalingGroup
-                  - autoscaling:DeleteLifecycleHook
-                  - autoscaling:DeleteWarmPool
-                  - autoscaling:DetachInstances
-                  - autoscaling:DetachTrafficSources
-                  - autoscaling:EnableMetricsCollection
-                  - autoscaling:PutLifecycleHook
-                  - autoscaling:PutNotificationConfiguration
-                  - autoscaling:PutScalingPolicy
-                  - autoscaling:PutScheduledUpdateGroupAction
-                  - autoscaling:PutWarmPool
-                  - autoscaling:ResumeProcesses
-                  - autoscaling:SetInstanceProtection
-                  - autoscaling:SuspendProcesses
-                  - autoscaling:UpdateAutoScalingGroup
-                Resource:
-                  - !Sub arn:${AWS::Partition}:autoscaling:${AWS::Region}:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/*
-                Condition: {"StringLike": {"autoscaling:ResourceTag/cutover:service": ["*"]}}
-              - Sid: ChangeHandedOverGroups
-                Effect: Allow
-                Action:
-                  - autoscaling:AttachTrafficSources
-                  - autoscaling:CompleteLifecycleAction
-                  - autoscaling:DeleteAutoScalingGroup
-                  - autoscaling:DeleteLifecycleHook
-                  - autoscaling:DeleteWarmPool
-                  - autoscaling:DetachTrafficSources
-                  - autoscaling:ResumeProcesses
-                  - autoscaling:SetInstanceProtection
-                  - autoscaling:SuspendProcesses
-                  - autoscaling:UpdateAutoScalingGroup
-                  - autoscaling:DeleteTags
-                Resource:
-                  - !Sub arn:${AWS::Partition}:autoscaling:${AWS::Region}:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/*
-                Condition: {"StringLike": {"autoscaling:ResourceTag/cutover:handed-over": ["*"]}}
-              - Sid: RemoveFamilyGroups
-                Effect: Allow
-                Action:
-                  - autoscaling:CompleteLifecycleAction
-                  - autoscaling:DeleteAutoScalingGroup
-                  - autoscaling:DeleteLifecycleHook
-                  - autoscaling:DeleteWarmPool
-                  - autoscaling:DetachTrafficSources
-                  - autoscaling:ResumeProcesses
-                  - autoscaling:SetInstanceProtection
-                  - autoscaling:SuspendProcesses
-                  - autoscaling:UpdateAutoScalingGroup
-                Resource:
-                  - !Sub arn:${AWS::Partition}:autoscaling:${AWS::Region}:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/*
-                Condition: {"StringLike": {"autoscaling:ResourceTag/cutover:family": ["*"]}}
-              - Sid: DeleteRetiredGroups
-                Effect: Allow
-                Action:
-                  - autoscaling:CompleteLifecycleAction
-                  - autoscaling:DeleteAutoScalingGroup
-                Resource:
-                  - !Sub arn:${AWS::Partition}:autoscaling:${AWS::Region}:${AWS::AccountId}:autoScalingGroup:*:autoScalingGroupName/*
-                Condition: {"StringLike": {"autoscaling:ResourceTag/cutover:retired": ["*"]}}
               - Sid: ReadConsoles
                 Effect: Allow
                 Action:

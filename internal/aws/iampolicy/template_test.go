@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -16,62 +15,67 @@ import (
 var update = flag.Bool("update", false, "write the Lambda's policy into template.yaml")
 
 const (
-	template      = "../../../template.yaml"
-	generatedFrom = "written by: go test ./internal/aws/iampolicy -update\n"
-	generatedTo   = "\nOutputs:\n"
+	template  = "../../../template.yaml"
+	writtenBy = ", written by: go test ./internal/aws/iampolicy -update\n"
 )
 
 func TestTheTemplateHasThePolicyThatTheScenariosRunUnder(t *testing.T) {
-	text, err := os.ReadFile(template)
+	data, err := os.ReadFile(template)
 	if err != nil {
 		t.Fatal(err)
 	}
-	before, rest, _ := strings.Cut(string(text), generatedFrom)
-	got, after, found := strings.Cut(rest, generatedTo)
-	if !found {
-		t.Fatal("the template has lost the comment that starts the policy, or its Outputs")
-	}
-	if !strings.Contains(before, "Path: "+StackRolePath+"\n") {
+	text := string(data)
+	if !strings.Contains(text, "Path: "+StackRolePath+"\n") {
 		t.Errorf("the function's role must have the path %s, or no other stack may assume it", StackRolePath)
 	}
-	want := asTemplate(inlinePart(StackScope{
+	if !strings.Contains(text, "- !Ref GroupsPolicy\n") {
+		t.Error("the function's role lacks GroupsPolicy")
+	}
+	inline, managed := partsOf(StackScope{
 		Region: "${AWS::Region}", Account: "${AWS::AccountId}", Table: "${TableName}",
 		Roles: []string{"!Ref PassableRoles"}, UserPools: []string{"!Ref UserPools"},
 		Parameters: []string{"!Ref ImageParameters"}, Topics: []string{"!Ref OtherTopics"},
 		StateMachine: "arn:*:states:${AWS::Region}:${AWS::AccountId}:stateMachine:cutover-${TableName}",
-	}))
+	})
+	want := withBlock(t, text, "# From here to Outputs", asTemplate(inline))
+	want = withBlock(t, want, "# From here to the empty line", outerIndent.ReplaceAllString(asTemplate(managed), ""))
 	if *update {
-		if err := os.WriteFile(template, []byte(before+generatedFrom+want+generatedTo+after), 0o644); err != nil {
+		if err := os.WriteFile(template, []byte(want), 0o644); err != nil {
 			t.Fatal(err)
 		}
-	} else if diff := cmp.Diff(want, got); diff != "" {
+	} else if diff := cmp.Diff(want, text); diff != "" {
 		t.Errorf("run this test with -update (-want +got):\n%s", diff)
 	}
 }
 
-// isForFailed marks the statements that the template has in a policy of their own, since the role's is nearly full.
-func isForFailed(s Statement) bool { return strings.HasSuffix(s.Sid, "Failed") }
+// outerIndent is how much deeper the statements of an inline policy are than those of a managed one.
+var outerIndent = regexp.MustCompile(`(?m)^    `)
 
-func inlinePart(scope StackScope) Policy {
-	policy := ForStack(scope)
-	policy.Statement = slices.DeleteFunc(policy.Statement, isForFailed)
-	return policy
+// withBlock replaces the lines between a comment and the next empty line.
+func withBlock(t *testing.T, text, comment, block string) string {
+	t.Helper()
+	before, rest, _ := strings.Cut(text, comment+writtenBy)
+	_, after, found := strings.Cut(rest, "\n\n")
+	if !found {
+		t.Fatalf("the template has lost the comment %q", comment)
+	}
+	return before + comment + writtenBy + block + "\n" + after
 }
 
-func TestTheTemplateAllowsOnFailedInstancesWhatTheScenariosRunUnder(t *testing.T) {
-	text, err := os.ReadFile(template)
-	if err != nil {
-		t.Fatal(err)
+// managedStatements are in GroupsPolicy. None of them grows with a parameter.
+var managedStatements = regexp.MustCompile(`^Read$|(Create|Own|HandedOver|Family|Retired)Groups$|Failed$`)
+
+func partsOf(scope StackScope) (inline, managed Policy) {
+	whole := ForStack(scope)
+	inline.Version, managed.Version = whole.Version, whole.Version
+	for _, statement := range whole.Statement {
+		if managedStatements.MatchString(statement.Sid) {
+			managed.Statement = append(managed.Statement, statement)
+		} else {
+			inline.Statement = append(inline.Statement, statement)
+		}
 	}
-	policy := ForStack(StackScope{Region: "${AWS::Region}", Account: "${AWS::AccountId}"})
-	policy.Statement = slices.DeleteFunc(policy.Statement, func(s Statement) bool { return !isForFailed(s) })
-	want := regexp.MustCompile(`(?m)^    `).ReplaceAllString(asTemplate(policy), "")
-	if want == "" || !strings.Contains(string(text), "Statement:\n"+want+"\n") {
-		t.Errorf("give FailedInstancesPolicy in the template these statements:\n%s", want)
-	}
-	if !strings.Contains(string(text), "- !Ref FailedInstancesPolicy\n") {
-		t.Error("the function's role lacks FailedInstancesPolicy")
-	}
+	return inline, managed
 }
 
 // The template builds these statements' resources from a parameter, so they are written by hand.
@@ -153,19 +157,33 @@ func asTemplate(policy Policy) string {
 	return out.String()
 }
 
+// The partition, the region and the table have the longest names there are.
 func TestTheLambdasPolicyFitsARole(t *testing.T) {
 	// IAM's limit is for all of a role's inline policies, and does not count white space.
-	const limit, otherPolicy = 10240, 700
-	scope := StackScope{Region: "ap-southeast-2", Account: "111122223333", Table: strings.Repeat("t", 72)}
-	scope.StateMachine = "arn:aws:states:ap-southeast-2:111122223333:stateMachine:cutover-" + scope.Table
-	scope.UserPools = []string{"arn:aws:cognito-idp:ap-southeast-2:111122223333:userpool/ap-southeast-2_AbCdEfGhI"}
-	scope.Parameters = []string{"arn:aws:ssm:ap-southeast-2:111122223333:parameter/images/*"}
-	scope.Topics = []string{"arn:aws:sns:ap-southeast-2:444455556666:releases"}
-	for range 20 {
-		scope.Roles = append(scope.Roles, "arn:aws:iam::111122223333:role/"+strings.Repeat("r", 40))
+	const limit, otherPolicy, roles = 10240, 900, 30
+	const partition, region, account = "arn:aws-us-gov:", "ap-southeast-2", "111122223333"
+	const here = ":" + region + ":" + account + ":"
+	scope := StackScope{Region: region, Account: account, Table: strings.Repeat("t", 72)}
+	scope.StateMachine = partition + "states" + here + "stateMachine:cutover-" + scope.Table
+	// Each name differs, since a policy leaves out repeats.
+	for i := range 2 {
+		scope.UserPools = append(scope.UserPools,
+			fmt.Sprintf("%scognito-idp%suserpool/%s_%09d", partition, here, region, i))
+		scope.Parameters = append(scope.Parameters, fmt.Sprintf("%sssm%sparameter/%020d", partition, here, i))
+		scope.Topics = append(scope.Topics, fmt.Sprintf("%ssns%s%020d", partition, here, i))
 	}
-	document, _ := json.Marshal(inlinePart(scope))
-	if size := len(strings.ReplaceAll(string(document), "arn:*:", "arn:aws:")); size > limit-otherPolicy {
-		t.Errorf("with 20 roles it has %d characters, and there is room for %d", size, limit-otherPolicy)
+	for i := range roles {
+		scope.Roles = append(scope.Roles, fmt.Sprintf("%siam::%s:role/%040d", partition, account, i))
+	}
+	sizeOf := func(policy Policy) int {
+		document, _ := json.Marshal(policy)
+		return len(strings.ReplaceAll(string(document), "arn:*:", partition))
+	}
+	inline, managed := partsOf(scope)
+	if size := sizeOf(inline); size > limit-otherPolicy {
+		t.Errorf("with %d roles it has %d characters, and there is room for %d", roles, size, limit-otherPolicy)
+	}
+	if size := sizeOf(managed); size > ManagedSize {
+		t.Errorf("GroupsPolicy has %d characters, and there is room for %d", size, ManagedSize)
 	}
 }
