@@ -36,6 +36,11 @@ func doDeleteGroups(ctx context.Context, env *step.Env) (step.Progress, error) {
 			return waiting, err
 		}
 	}
+	for _, s := range env.Leftovers {
+		if slices.Contains(env.ToMark, s.Name) {
+			return step.Again, markLeftover(ctx, env, obs, s)
+		}
+	}
 	next := step.Done
 	for _, s := range env.Leftovers {
 		if s.Gone || !slices.Contains(env.Awaited(), s.Name) {

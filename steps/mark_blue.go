@@ -8,6 +8,8 @@ import (
 	"github.com/cutover/cutover/cloud"
 	"github.com/cutover/cutover/internal/aws/tags"
 	"github.com/cutover/cutover/internal/deploy/observe"
+	"github.com/cutover/cutover/internal/deploy/sets"
+	"github.com/cutover/cutover/internal/deploy/state"
 	"github.com/cutover/cutover/internal/deploy/step"
 	"github.com/cutover/cutover/orchestrator"
 )
@@ -38,10 +40,7 @@ func doMarkBlue(ctx context.Context, env *step.Env) (step.Progress, error) {
 		return env.Wait(obs, time.Time{}, "waiting for AWS to show %s", env.Blue.Name), nil
 	}
 	env.Marked = env.Now()
-	message := fmt.Sprintf("tagged %s as handed over to %s", blue.Name, env.Spec.Service)
-	err = env.Write(ctx, message, func(ctx context.Context) error {
-		return env.Cloud.Lifecycle.Tag(ctx, blue.Name, cloud.Tag{Key: tags.HandedOver, Value: env.Spec.Service})
-	})
+	err = markHandedOver(ctx, env, blue.Name)
 	if observe.IsRefusal(err) && marked {
 		return step.Done, nil
 	}
@@ -51,6 +50,24 @@ func doMarkBlue(ctx context.Context, env *step.Env) (step.Progress, error) {
 			"%v. Only a command may set that tag, and the Lambda may not: deploy again", err)
 	}
 	return step.Done, err
+}
+
+func markHandedOver(ctx context.Context, env *step.Env, group string) error {
+	message := fmt.Sprintf("tagged %s as handed over to %s", group, env.Spec.Service)
+	return env.Write(ctx, message, func(ctx context.Context) error {
+		return env.Cloud.Lifecycle.Tag(ctx, group, cloud.Tag{Key: tags.HandedOver, Value: env.Spec.Service})
+	})
+}
+
+// markLeftover lets the Lambda finish a destroy. A refusal stops nothing, since a command needs no tag.
+func markLeftover(ctx context.Context, env *step.Env, obs *observe.Observation, s *state.Side) error {
+	if g := obs.Group(s); g != nil && !g.Deleting {
+		if err := markHandedOver(ctx, env, g.Name); err != nil && !observe.IsRefusal(err) {
+			return err
+		}
+	}
+	env.ToMark = sets.Without(env.ToMark, []string{s.Name})
+	return nil
 }
 
 func unmarkBlue(ctx context.Context, env *step.Env) (step.Progress, error) {

@@ -39,6 +39,9 @@ func Destroy(ctx context.Context, account observe.Account, record *orchestrator.
 		s.Balancer = "" // there is nowhere for its requests to go
 		st.Leftovers = append(st.Leftovers, s)
 	}
+	if st.ToMark, err = toMark(ctx, account.Cloud.Stack, st.Leftovers); err != nil {
+		return nil, err
+	}
 	if err := account.AddTargetGroupsOf(ctx, st, st.Leftovers); err != nil {
 		return nil, err
 	}
@@ -63,6 +66,22 @@ func Destroy(ctx context.Context, account observe.Account, record *orchestrator.
 		Supersedes: record.Release.Unfinished(),
 		Draft:      orchestrator.Draft{Number: svc.NextNumber(), Plan: plan, Live: record.Live},
 	}, nil
+}
+
+// toMark names the groups that the Lambda may not delete without a tag, which a rollback takes off.
+func toMark(ctx context.Context, stack cloud.Stack, groups []*state.Side) (names []string, err error) {
+	for _, s := range groups {
+		if s.HandedOver != "" {
+			names = append(names, s.Name)
+		}
+	}
+	if stack == nil || len(names) == 0 {
+		return nil, nil
+	}
+	if hasLambda, err := stack.Installed(ctx); !hasLambda {
+		return nil, err
+	}
+	return names, nil
 }
 
 // checkSettled holds a destroy back while something that the last release

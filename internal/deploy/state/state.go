@@ -71,6 +71,8 @@ type Copying struct {
 	Marked time.Time `json:"marked,omitzero"`
 	// MarkInDoubt says that the last release may just have taken that tag off.
 	MarkInDoubt bool `json:"mark_in_doubt,omitempty"`
+	// ToMark names the leftovers that a destroy has yet to give that tag.
+	ToMark []string `json:"to_mark,omitempty"`
 	// LeavesInPlace says that blue was released in place, until this release.
 	LeavesInPlace bool `json:"leaves_in_place,omitempty"`
 }
