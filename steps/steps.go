@@ -1,9 +1,9 @@
 // Package steps is the orchestrator's Playbook for Auto Scaling groups.
 //
-// sequence.go has the order of each kind of release. Every other file but this
-// one, janitor.go and foreign.go is one step, with its undo. A step says what
-// happens; how it is done is in the packages under internal/deploy, which this
-// package may import. It reaches AWS only through package cloud.
+// sequence.go has the order of each kind of release. Most other files are one
+// step, with its undo. A step says what happens; how it is done is in the
+// packages under internal/deploy, which this package may import. It reaches AWS
+// only through package cloud.
 package steps
 
 import (
