@@ -39,7 +39,7 @@ func noOther([]regional.Region) regional.Left { return nil }
 func (c *rollbackCommand) spare(regions []regional.Region) (regional.Left, error) {
 	switch {
 	case c.To != 0:
-		return nil, regional.CheckNumber(c.Service, regions, int(c.To))
+		return nil, regional.CheckWayBack(c.Service, regions, int(c.To))
 	case c.Release != 0:
 		return ofRelease(c.Service, c.Release, noOther)(regions)
 	default:

@@ -32,15 +32,29 @@ func Unreached(service string, regions []Region, n int) (Left, error) {
 	// A rollback of n has a number of its own, and only where n went live.
 	isElsewhere := func(r Region) bool { return r.number(isDeploy) != n && r.number(hasOwnNumber) != n }
 	if slices.ContainsFunc(reached, isElsewhere) {
-		return nil, CheckNumber(service, regions, n)
+		return nil, checkNumber(service, regions, n)
 	}
 	return left, checkTogether(service, regions, n)
 }
 
-// CheckNumber refuses unless n stands for the same release in every region.
-func CheckNumber(service string, regions []Region, n int) error {
-	differs := func(r Region) bool { return r.number(hasOwnNumber) != regions[0].number(hasOwnNumber) }
-	if !slices.ContainsFunc(regions, differs) {
+// CheckWayBack is for a rollback to release n. Its own earlier attempts have used up
+// numbers in some regions only, and must not keep it from being run again.
+func CheckWayBack(service string, regions []Region, n int) error {
+	isNoAttempt := func(r *orchestrator.Release) bool { return hasOwnNumber(r) && r.Plan.BackTo != n }
+	if areLevel(regions, isNoAttempt) {
+		return checkTogether(service, regions, n)
+	}
+	return checkNumber(service, regions, n)
+}
+
+// areLevel reports whether the latest release that matches has the same number in every region.
+func areLevel(regions []Region, matches func(*orchestrator.Release) bool) bool {
+	return !slices.ContainsFunc(regions, func(r Region) bool { return r.number(matches) != regions[0].number(matches) })
+}
+
+// checkNumber refuses unless n stands for the same release in every region.
+func checkNumber(service string, regions []Region, n int) error {
+	if areLevel(regions, hasOwnNumber) {
 		return checkTogether(service, regions, n)
 	}
 	var numbers []string

@@ -13,7 +13,8 @@ import (
 )
 
 // after returns the regions a, b and c after these releases, oldest first. Each is a region's letter,
-// alone for a good deploy, or with ! (rolled back), ? (paused), < (a rollback), x (destroy) or . (a clean-up).
+// alone for a good deploy, or with ! (rolled back), ? (paused), < (a rollback), 1 (a rollback to release 1),
+// x (destroy) or . (a clean-up).
 func after(releases string) []regional.Region {
 	regions := []regional.Region{{Name: "a"}, {Name: "b"}, {Name: "c"}}
 	for i, word := range strings.Fields(releases) {
@@ -29,6 +30,8 @@ func after(releases string) []regional.Region {
 			r.State, r.Pause = orchestrator.StateRunning, &orchestrator.Pause{}
 		case "<":
 			r.Plan.Kind = orchestrator.KindRollback
+		case "1":
+			r.Plan.Kind, r.Plan.BackTo = orchestrator.KindRollback, 1
 		case "x":
 			r.Plan.Kind = orchestrator.KindDestroy
 		case ".":
@@ -88,6 +91,10 @@ func TestANumberMustMeanOneRelease(t *testing.T) {
 		"the number of one behind":     {"a b c  a!  a b?", 2, refused, refused},
 		"a later region is ahead":      {"a b c  b?", 2, refused, refused},
 		"level by chance":              {"a b c  a  a b c  b c", 2, refused, refused},
+		"--to was cut short":           {"a b c  a b c  c1", 1, refused, ""},
+		"--to took two tries in one":   {"a b c  a b c  c1 b1 a1  b1", 1, refused, ""},
+		"--to another was cut short":   {"a b c  a b c  a b c  c1", 2, refused, refused},
+		"--to after numbers differed":  {"a b c  a b c  a  c1", 1, refused, refused},
 		"a clean-up has no number":     {"a b c a.", 1, "", ""},
 	} {
 		outcome := func(left regional.Left, err error) string {
@@ -99,14 +106,14 @@ func TestANumberMustMeanOneRelease(t *testing.T) {
 		if got := outcome(regional.Unreached("web", after(c.releases), c.n)); got != c.release {
 			t.Errorf("%s: --release %d gives %q, want %q", name, c.n, got, c.release)
 		}
-		if got := outcome(nil, regional.CheckNumber("web", after(c.releases), c.n)); got != c.to {
+		if got := outcome(nil, regional.CheckWayBack("web", after(c.releases), c.n)); got != c.to {
 			t.Errorf("%s: --to %d gives %q, want %q", name, c.n, got, c.to)
 		}
 	}
 }
 
 func TestTheRefusalShowsEachNumber(t *testing.T) {
-	err := regional.CheckNumber("web", after("a b a"), 1)
+	err := regional.CheckWayBack("web", after("a b a"), 1)
 	if want := "a is at release 2, b is at release 1, c has had none"; !strings.Contains(err.Error(), want) {
 		t.Errorf("got %v, want %s", err, want)
 	}
