@@ -15,6 +15,8 @@ import (
 type Answer struct {
 	// Pauses holds the ids of all that have been approved, of which this is the last.
 	Pauses []string `json:"pauses"`
+	// Pipelines has a Which.askedBy for each of those that a pipeline approved by a release's number.
+	Pipelines []string `json:"pipelines,omitempty"`
 	// Holds has the key of each Hold that may end.
 	Holds    []string              `json:"holds,omitempty"`
 	Decision orchestrator.Decision `json:"decision"`
@@ -32,10 +34,26 @@ func (a *Answer) pauses() []string {
 	return a.Pauses
 }
 
+func (a *Answer) pipelines() []string {
+	if a == nil {
+		return nil
+	}
+	return a.Pipelines
+}
+
+// remembering adds to a list of earlier answers, and drops the oldest.
+func remembering(earlier []string, latest string) []string {
+	if latest == "" {
+		return earlier
+	}
+	return append(slices.Clone(earlier[max(len(earlier)-mostAnswered, 0):]), latest)
+}
+
 // answer approves what waited in the run as it was shown, and never anything that has come since.
-func (f *Fleet) answer(ctx context.Context, store Store, shown *Run, actor *orchestrator.Actor) error {
+func (f *Fleet) answer(ctx context.Context, store Store, shown *Run, which Which, actor *orchestrator.Actor) error {
 	id, earlier := shown.PauseID(), shown.Answer.pauses()
-	answer := &Answer{Pauses: append(slices.Clone(earlier[max(len(earlier)-mostAnswered, 0):]), id)}
+	answer := &Answer{Pauses: remembering(earlier, id)}
+	answer.Pipelines = remembering(shown.Answer.pipelines(), which.askedBy(f.Actor))
 	answer.Decision.Action = orchestrator.ActionApproved
 	if actor != nil {
 		answer.Decision.Actor = *actor

@@ -241,6 +241,25 @@ func pausingItself(t *testing.T, services int) (*account, fleet.Request) {
 	return a, request
 }
 
+func TestAJobThatIsRunAgainDoesNotApproveTheNextRegion(t *testing.T) {
+	_, a, request := spreadService(t, "ami-new", "ami-new")
+	request.Services[0].Spec.PauseAt, request.Services[1].Spec.PauseAt = []int{100}, []int{100}
+	job := func(link string, which fleet.Which) *process {
+		return a.do(func(f *fleet.Fleet, ctx context.Context, request fleet.Request) (*fleet.Run, error) {
+			f.Actor.Commit, f.Actor.Job = "0123abc", "https://ci.example.com/jobs/"+link
+			return f.Promote(ctx, request, which)
+		}, request)
+	}
+	a.do(returning((*fleet.Fleet).Deploy), request).returned(nil)
+	job("1", fleet.Which{Release: 1}).endedInOrder("live running", nil)
+	job("2", fleet.Which{Release: 1}).returned(orchestrator.ErrRefused)
+	if !a.gone["s0-old"].IsZero() {
+		t.Fatal("the second region has gone live")
+	}
+	job("3", fleet.Which{Release: 1, Region: sim.Region}).endedInOrder("live live", nil)
+	job("4", fleet.Which{Release: 1}).endedInOrder("live live", nil)
+}
+
 func TestARunReturnsOnlyOnceAllItsReleasesArePaused(t *testing.T) {
 	a, request := pausingItself(t, 3)
 	request.Policy.Parallel, request.Services[1].Spec.Bake = 2, 40*time.Second

@@ -29,7 +29,7 @@ func (f *Fleet) Promote(ctx context.Context, request Request, which Which) (*Run
 	switch {
 	case approves:
 		question = run.PauseEvent().Message + "\nPromote it?"
-		err = cmp.Or(f.checkStillLive(ctx, run), f.checkNextUnlocked(ctx, run))
+		err = cmp.Or(which.checkNoRerun(run, f.Actor), f.checkStillLive(ctx, run), f.checkNextUnlocked(ctx, run))
 	case !waited && !cutShort && !which.isPast(run):
 		err = run.refusePromote(which, f.Clock.Now())
 	default:
@@ -39,7 +39,7 @@ func (f *Fleet) Promote(ctx context.Context, request Request, which Which) (*Run
 		err = f.agreeToGoOn(ctx, request, store, run, question)
 	}
 	if err == nil && approves {
-		err = f.answer(ctx, store, run, f.actor(ctx, f.sites[request.Home()]))
+		err = f.answer(ctx, store, run, which, f.actor(ctx, f.sites[request.Home()]))
 	}
 	if err != nil {
 		return nil, err

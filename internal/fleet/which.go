@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -61,6 +62,29 @@ func (w Which) waits(run *Run) bool {
 	return !slices.ContainsFunc(run.pausedMembers(), func(m *Member) bool {
 		return !w.isRelease(m.Hold.Release, m.Place.Region) || w.Share != nil && *w.Share != m.Hold.Share
 	})
+}
+
+// askedBy stands for these words from one pipeline, and is "" outside one, or if they name no release.
+// It goes by the commit where it can, since a job that is run again gets another link.
+func (w Which) askedBy(actor orchestrator.Actor) string {
+	actor = actor.Tidied()
+	pipeline := cmp.Or(actor.Commit, actor.Job)
+	if pipeline == "" || w.Release == 0 || w.Pause != "" {
+		return ""
+	}
+	return digest([]string{pipeline, w.String()})
+}
+
+// checkNoRerun keeps a job that is run again from approving one pause more. A later
+// job with the same words cannot be told from it, so this refuses and does not guess.
+func (w Which) checkNoRerun(run *Run, actor orchestrator.Actor) error {
+	if !slices.Contains(run.Answer.pipelines(), w.askedBy(actor)) {
+		return nil
+	}
+	paused := run.PauseEvent()
+	return orchestrator.Refuse("this pipeline has already approved %s once, so this may be the same job again, "+
+		"and nothing was approved. In a pipeline, name each pause with --pause.\n%s\nTo approve that, run `%s`",
+		w, paused.Message, paused.Advice[0].Command)
 }
 
 // isPast reports whether this is a pause that the run has left behind.
