@@ -112,9 +112,14 @@ func (c configuration) attend(s *session, do func(context.Context, terraform.Opt
 	ctx, stop := context.WithCancelCause(context.Background())
 	defer stop(nil)
 	if s.Account != "" { // a plan without groups would never connect
-		if _, err := s.connect(ctx); err != nil {
+		if _, err := s.in(s.regions()[0]).connect(ctx); err != nil {
 			return err
 		}
+	}
+	// A repair does not read the file, so it is given what that has set, but for a list of regions.
+	repair := &session{Globals: s.Globals}
+	if s.inSeveralRegions() {
+		repair.Region = ""
 	}
 	// No record would let another process finish, so a CI service's SIGTERM rolls back too.
 	interrupt := s.attend(ctx, stop, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
@@ -127,8 +132,7 @@ func (c configuration) attend(s *session, do func(context.Context, terraform.Opt
 			VarFiles:    c.VarFile,
 			LockTimeout: c.LockTimeout,
 		},
-		// A repair does not read the file, so it is given what that has set.
-		RepairCommand: c.repairCommand() + (&session{Globals: s.Globals}).globalFlags(),
+		RepairCommand: c.repairCommand() + repair.globalFlags(),
 		Table:         s.Table,
 		Actor:         s.actor(),
 		Unasked:       s.Yes,

@@ -35,6 +35,8 @@ type model struct {
 	spec        orchestrator.Spec
 	policy      fleet.Policy
 	asked       []string
+	// service is the name that cutover.yaml gives every group, if any.
+	service string
 	// edit may alter each change of a plan.
 	edit func(planRequest, *tfjson.ResourceChange)
 	// locked fails the next apply before it begins.
@@ -140,7 +142,7 @@ func (m *model) command() (context.Context, *run) {
 func (m *model) applyInPlace(savedPlan string) error {
 	ctx, r := m.command()
 	return r.applyInPlace(ctx, savedPlan, time.Minute, Releasing{
-		Named: func(_, _ string) string { return "" },
+		Named: func(_, _ string) string { return m.service },
 		Request: func(services []string) (fleet.Request, error) {
 			request := fleet.Request{Policy: m.policy}
 			for _, name := range services {

@@ -18,6 +18,9 @@ import (
 func (s *split) request(rollouts ...*rollout) (fleet.Request, error) {
 	var names []string
 	for _, o := range rollouts {
+		if i := slices.Index(names, o.service); i >= 0 {
+			return fleet.Request{}, refuseNamesakes(rollouts[i], o)
+		}
 		names = append(names, o.service)
 	}
 	request, err := s.Request(names)
@@ -32,6 +35,13 @@ func (s *split) request(rollouts ...*rollout) (fleet.Request, error) {
 		service.Spec.OwnersVersion = cmp.Or(o.asked.Version, o.version.Version)
 	}
 	return request, request.Check()
+}
+
+// refuseNamesakes is for a service that the file has in several regions.
+func refuseNamesakes(a, b *rollout) error {
+	return orchestrator.Refuse("%s in %s and %s in %s are both the service %s, and one apply releases a service "+
+		"in one region only: apply them in turn with --target, or give each a service of its own in the file",
+		a.address, a.in.config.Region, b.address, b.in.config.Region, a.service)
 }
 
 func (s *split) previewReleases(ctx context.Context) (err error) {
