@@ -80,6 +80,8 @@ var waysBack = map[string]string{
 	"not by ending a release for a version that is gone": `--ami ami-1; --ami ami-2; delete-image ami-1
 		when healthy green then kill; try --ami ami-3 --bake 1m; to 1; expect exit 2; expect calls writes 0
 		cutover abort web`,
+	"not to a disabled AMI, until it is enabled": `--ami ami-1; --ami ami-2; image ami-1 --state disabled; to 1
+		expect exit 2; expect output "its AMI ami-1"; expect calls writes 0; image ami-1; to 1; expect exit 0`,
 	"not past the vCPU quota": `--ami ami-1; --ami ami-2; quotas --vcpus 2; to 1; expect exit 2; expect calls writes 0`,
 	"not to a negative number": `--ami ami-1; --ami ami-2; cutover rollback web --to=-1; expect exit 2
 		expect calls writes 0`,
