@@ -118,7 +118,8 @@ func (r *regionalRun) check(ctx context.Context) (questions []string, err error)
 			return errOnlyChecking
 		}
 		if err := r.actIn(ctx, there, options); err != nil && !errors.Is(err, errOnlyChecking) {
-			failures = append(failures, inRegion(region, err))
+			// The commands that it suggests must be for this region alone.
+			failures = append(failures, inRegion(region, regionsError{err, there.withGlobals(err.Error())}))
 		}
 	}
 	if len(failures) == 0 {
