@@ -174,7 +174,7 @@ func TestACanaryIsPromotedKeptAndRolledBack(t *testing.T) {
 	for event := range told {
 		types = append(types, event)
 	}
-	if got := strings.Join(types, " "); got != "started share paused share finished" {
+	if got := strings.Join(types, " "); got != "started share paused approved share finished" {
 		t.Errorf("the webhook got: %s", got)
 	}
 	if output := aws.start(t, "status web").exits(0); !strings.Contains(output, "kept  web-v001") {

@@ -115,6 +115,9 @@ func (h *holder) settleEarlier(ctx context.Context, earlier *Release, spec Spec)
 		h.say(EventNotice, "%s goes on with its own %s: to change that, abort it and deploy again",
 			earlier.label(), strings.Join(repeat.overruled, ", "))
 	}
+	if !same {
+		h.earlier = earlier.Number
+	}
 	how := takeUp{way: way, abortReason: "replaced by a different release, from " + h.process}
 	release, err := h.pickUp(ctx, earlier, how)
 	switch {

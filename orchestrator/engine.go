@@ -110,6 +110,8 @@ type holder struct {
 	process string
 	service string
 
+	// earlier is the number of a different release, which a deploy has had to end first.
+	earlier      int
 	number       int
 	proposal     string
 	lastSnapshot *Snapshot
@@ -154,7 +156,7 @@ func (h *holder) emit(event Event) {
 		return
 	}
 	event.Time, event.Service, event.Release = h.Clock.Now(), h.service, h.number
-	event.Region = h.Region
+	event.Region, event.Earlier = h.Region, h.earlier != 0 && h.earlier == h.number
 	h.OnEvent(event)
 }
 

@@ -64,6 +64,8 @@ type Event struct {
 	Pause string `json:"pause,omitempty"`
 	// Region is set for a service that is in several.
 	Region string `json:"region,omitempty"`
+	// Earlier says that Release is not the deploy's own, but a different one that it has to end first.
+	Earlier bool `json:"earlier,omitempty"`
 }
 
 // IsLast reports whether the event is a command's last word on its release: an ending, or a return at a pause.

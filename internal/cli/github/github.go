@@ -61,9 +61,9 @@ func openNamed(variable string) (*os.File, error) {
 }
 
 // Concerns reports whether the event is about a release that the command has begun or steered.
-// A plan's number may yet go to someone else's release, and a resumed one may be an earlier one that is ended first.
+// A plan's number may yet go to someone else's release, and an earlier release is someone else's.
 func Concerns(event orchestrator.Event) bool {
-	return event.Release > 0 && (event.Type == orchestrator.EventStarted || isEnding(event))
+	return event.Release > 0 && !event.Earlier && (event.Type == orchestrator.EventStarted || isEnding(event))
 }
 
 func isEnding(event orchestrator.Event) bool {
@@ -88,7 +88,7 @@ func (s *Step) Hear(event orchestrator.Event) {
 	s.releases = slices.DeleteFunc(s.releases, func(earlier orchestrator.Event) bool {
 		return earlier.Service == event.Service && earlier.Region == event.Region
 	})
-	if event.Release > 0 {
+	if Concerns(event) {
 		s.releases = append(s.releases, event)
 	}
 	if number := s.releaseNumber(); number != s.number {

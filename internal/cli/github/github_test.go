@@ -39,6 +39,10 @@ func TestOutputs(t *testing.T) {
 			[]orchestrator.Event{event(orchestrator.EventFinished, "web", 3), event(orchestrator.EventFinished, "web", 0)},
 			0, "release=3\nrelease=\noutcome=unchanged\n",
 		},
+		"a deploy that got no further than ending another release has none either": {
+			[]orchestrator.Event{{Type: orchestrator.EventFinished, Service: "web", Release: 3, Earlier: true}},
+			4, "outcome=needs_person\n",
+		},
 		"an interrupted release has its number": {[]orchestrator.Event{started}, 1, "release=4\noutcome=error\n"},
 		"several services have no one number": {
 			[]orchestrator.Event{

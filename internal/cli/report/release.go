@@ -101,7 +101,7 @@ func describe(r *cutover.Release, now time.Time) release {
 // unlabelled takes off the label that a report gives every note anyway.
 func unlabelled(lines []string) (notes []string) {
 	for _, line := range lines {
-		notes = append(notes, strings.TrimPrefix(line, "Note: "))
+		notes = append(notes, strings.TrimPrefix(strings.TrimPrefix(line, "Note: "), "Warning: "))
 	}
 	return notes
 }
