@@ -44,6 +44,7 @@ type bench struct {
 	cloud cloud.Cloud
 	run   *run
 	said  []string
+	last  orchestrator.Event
 
 	objects []stateObject
 	pushed  []byte
@@ -79,7 +80,7 @@ func onBench(t *testing.T, more string, test func(*bench)) {
 			Settings: Settings{Dir: t.TempDir()}, Clock: clock, RepairCommand: "cutover terraform repair",
 			Connect: func(context.Context, string) (aws.Config, error) { return config, nil },
 			Confirm: func(context.Context, string) error { return nil },
-			OnEvent: func(event orchestrator.Event) { b.said = append(b.said, event.Message) },
+			OnEvent: func(event orchestrator.Event) { b.said, b.last = append(b.said, event.Message), event },
 		}}
 		b.wait(time.Minute)
 		test(b)

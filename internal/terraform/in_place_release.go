@@ -21,6 +21,7 @@ type outcome struct {
 	// behind holds the groups that did not get their new version.
 	behind   []*rollout
 	evidence *orchestrator.Evidence
+	advice   []orchestrator.Advice
 }
 
 // release returns nil once every group serves its new version.
@@ -45,7 +46,7 @@ func (s *split) release(ctx context.Context) error {
 	case errors.Is(err, orchestrator.ErrRefused):
 		return s.stopEarly(ctx, err)
 	case errors.Is(err, orchestrator.ErrRolledBack):
-		return s.endRolledBack(err.Error()+"\n"+s.whatNext(end.behind), end.evidence)
+		return s.endRolledBack(err.Error()+"\n"+s.whatNext(end.behind), end)
 	case errors.Is(err, orchestrator.ErrNeedsPerson):
 		return fmt.Errorf("%w\nThe rest of the plan was not applied. Run no plain apply until that is settled", err)
 	default:
@@ -66,6 +67,9 @@ func (s *split) releaseOne(ctx context.Context, spec orchestrator.Spec) outcome 
 		s.done = append(s.done, release.Ending(s.Clock.Now()).Message)
 	default:
 		end.evidence = release.Evidence
+		if kept := release.FailedInstance; kept != nil {
+			end.advice = []orchestrator.Advice{kept.Session()}
+		}
 	}
 	return end
 }
@@ -88,9 +92,10 @@ func (s *split) releaseFleet(ctx context.Context, request fleet.Request) outcome
 	return end
 }
 
-func (s *split) endRolledBack(message string, evidence *orchestrator.Evidence) error {
+func (s *split) endRolledBack(message string, end outcome) error {
 	s.emit(orchestrator.Event{
-		Type: orchestrator.EventFinished, State: orchestrator.StateRolledBack, Message: message, Evidence: evidence,
+		Type: orchestrator.EventFinished, State: orchestrator.StateRolledBack, Message: message,
+		Evidence: end.evidence, Advice: end.advice,
 	})
 	return orchestrator.Fail("%s", message)
 }

@@ -152,7 +152,7 @@ func (s *split) stopEarly(ctx context.Context, cause error) error {
 	message := fmt.Sprintf("the apply stopped before any release, and no instance was replaced.\nCause: %v\n%s",
 		cause, s.whatNext(s.rollouts))
 	if errors.Is(cause, errInterrupted) || errors.Is(cause, orchestrator.ErrRefused) {
-		return s.endRolledBack(message, nil)
+		return s.endRolledBack(message, outcome{})
 	}
 	return errors.New(message)
 }
