@@ -104,6 +104,10 @@ func TestWhichFailedInstanceIsKept(t *testing.T) {
 		"another, if AWS refuses the first": {
 			webGroup, "fail DetachInstances ValidationError --times 1", keepBroken + oneIsKept,
 		},
+		"none in place, if AWS refuses the first": {
+			webGroup, "fail DetachInstances ValidationError --times 1",
+			keepAlarmed + " --in-place" + noneIsKept("AWS refused to tag or detach i-"),
+		},
 		"none without the permission": {
 			webGroup, "fail DetachInstances AccessDenied --for 1h", keepBroken + noneIsKept("could not detach"),
 		},

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cutover/cutover/internal/deploy/describe"
 	"github.com/cutover/cutover/internal/deploy/observe"
 	"github.com/cutover/cutover/internal/deploy/state"
 	"github.com/cutover/cutover/internal/deploy/step"
@@ -20,7 +21,7 @@ func Conclude(ctx context.Context, env *step.Env) step.Progress {
 	}
 	k := env.Keeping()
 	if k.Instance == "" {
-		reportNone(env, cmp.Or(k.WhyNot, "none of its instances was in service, and AWS detaches no other"))
+		reportNone(env, whyNoneWasDetached(k))
 		return step.Done
 	}
 	kept := entry(env)
@@ -42,6 +43,17 @@ func Conclude(ctx context.Context, env *step.Env) step.Progress {
 		reportNone(env, cmp.Or(k.WhyNot, k.Instance+" was terminated or taken over before the rollback ended"))
 	}
 	return step.Done
+}
+
+func whyNoneWasDetached(k *state.Keeping) string {
+	switch {
+	case k.WhyNot != "":
+		return k.WhyNot
+	case len(k.Refused) > 0:
+		return "AWS refused to tag or detach " + describe.List(k.Refused) + ", and no other was still in service"
+	default:
+		return "none of its instances was in service, and AWS detaches no other"
+	}
 }
 
 func concludeBy(env *step.Env) time.Time {
