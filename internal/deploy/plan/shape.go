@@ -46,6 +46,10 @@ func (p *planner) chooseShape(ctx context.Context) error {
 		shape.Tags = own.Tags
 	}
 	p.State.Shape = shape
+	for _, misfit := range misfits(p.Source, shape.Type) {
+		p.Warn("%s sets %s. To change that too, make a version of the template and give --launch-template",
+			p.describeSource(), misfit)
+	}
 	return nil
 }
 
