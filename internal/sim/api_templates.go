@@ -242,8 +242,11 @@ func describeTemplates(w *World, in *node) ([]*node, *fault) {
 		asked = append(asked, t)
 	}
 	if asked == nil {
+		// A first filter by tag spares a large account the describing of them all.
+		key, byTag := strings.CutPrefix(in.str("Filter", "1", "Name"), "tag:")
+		isWanted := anyOf(in.strs("Filter", "1", "Value"))
 		asked = slices.DeleteFunc(slices.Clone(w.Templates), func(t *Template) bool {
-			return w.recall(templateKey+t.ID, func() *node { return in }) == nil
+			return byTag && !isWanted(t.Tags[key]) || w.recall(templateKey+t.ID, func() *node { return in }) == nil
 		})
 	}
 	described := list("", asked, func(t *Template) *node { return describeTemplate("member", t) })
