@@ -14,10 +14,7 @@ func TestADeployMarksTheEventsOfAReleaseThatIsNotItsOwn(t *testing.T) {
 		pausedAtZero + deployQuickly + "--ami ami-newer": {1: true, 2: false},
 		pausedAtZero + deployAndWait + "--pause-at 0":    {1: false},
 	} {
-		parsed, err := scenario.Read("story", strings.NewReader(strings.ReplaceAll(story, "; ", "\n")))
-		if err != nil {
-			t.Fatal(err)
-		}
+		parsed := parse(t, "story", strings.ReplaceAll(story, "; ", "\n"))
 		got := map[int]bool{}
 		for _, event := range parsed.Play(t.Context(), scenario.Options{}).Events {
 			if event.Release > 0 {
