@@ -24,9 +24,10 @@ lint:
 	go vet -tags integration,acceptance ./...
 	golangci-lint run
 
-# The skipped tests replay whole releases many times over, which is too slow under the detector.
+# The skipped tests and packages replay whole releases many times over, which is too slow under the detector.
 race:
-	CGO_ENABLED=1 go test -race -gcflags all=-dwarf=false -short -timeout 30m ./... \
+	CGO_ENABLED=1 go test -race -gcflags all=-dwarf=false -short -timeout 30m \
+		$$(go list ./... | grep -Ev '/(compat|rehearsal)$$') \
 		-skip 'TestScenarios|TestCrashSweep|TestOnlyTheLambda|TestSequences|TestThePolicy|TestTheMemo|TestTheComparisons|TestAHundred|UnderFullLoad|AtAnyPoint'
 
 # SHARE=3/8 sweeps the third of eight parts. SCENARIOS='abort canary' sweeps only those, and no fleet.
