@@ -268,9 +268,11 @@ func (v *addGroup) act(s *stage) error {
 	return nil
 }
 
+var errNoTargetGroup = errors.New("no target-group line before this one makes")
+
 func (s *stage) targetGroup(name string) (*sim.TargetGroup, error) {
 	if tg := s.world.TargetGroup(name); tg != nil {
 		return tg, nil
 	}
-	return nil, fmt.Errorf("no target-group line before this one makes %s", name)
+	return nil, fmt.Errorf("%w %s", errNoTargetGroup, name)
 }

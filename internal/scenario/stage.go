@@ -215,9 +215,10 @@ func (s *stage) perform(v verb) error {
 	}
 }
 
-// forgiving lets a disturbed scenario name a group that its course has not made.
+// forgiving lets a disturbed scenario name a group or a target group that its course has not made.
 func (s *stage) forgiving(err error) error {
-	if len(s.Faults) > 0 && errors.Is(err, ErrNoGroup) {
+	wasNotMade := errors.Is(err, ErrNoGroup) || errors.Is(err, errNoTargetGroup)
+	if len(s.Faults) > 0 && wasNotMade {
 		return nil
 	}
 	return err
