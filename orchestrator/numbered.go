@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 )
 
 // This file finds the release that a command names by its number, and what has become of it.
@@ -65,7 +64,7 @@ func (h *holder) loadNamed(ctx context.Context, number int) (*Record, named, err
 
 // fate says what became of a release that has ended. It says nothing of what serves now.
 func (n named) fate() string {
-	ended := n.Ended.UTC().Format(time.DateTime) + " UTC"
+	ended := stamp(n.Ended)
 	switch next := n.successor; {
 	case n.State == StateRolledBack:
 		return fmt.Sprintf("%s was already rolled back at %s", n.label(), ended)

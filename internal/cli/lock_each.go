@@ -54,8 +54,8 @@ func (c lockables) change(s *session, verb string, do lockChange) error {
 			})
 			return nil
 		}
-		if err != nil && t.Spread {
-			return fmt.Errorf("%s: %w", t.Place.Region, err)
+		if t.Spread {
+			return inRegion(t.Place.Region, err)
 		}
 		return err
 	}

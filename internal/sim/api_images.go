@@ -90,9 +90,7 @@ func (w *World) hides(image *Image, in *node) bool {
 
 func (i *Image) passes(id string, filter *node) bool {
 	values, _ := i.valuesOf(id, filter.str("Name"))
-	return slices.ContainsFunc(filter.strs("Value"), func(pattern string) bool {
-		return slices.ContainsFunc(values, wildcards(pattern).MatchString)
-	})
+	return slices.ContainsFunc(values, anyOf(filter.strs("Value")))
 }
 
 // valuesOf returns what a filter of that name is compared with.

@@ -36,8 +36,7 @@ func (w *World) serveStates(action string, body []byte) (int, []byte) {
 		failed = refuse("ExecutionAlreadyExists", "Execution Already Exists: '%s'", in.Name)
 	}
 	if failed != nil {
-		reply, _ := json.Marshal(map[string]string{"__type": failed.code, "message": failed.message})
-		return failed.status, reply
+		return failed.asJSON()
 	}
 	w.executions[in.Name] = true
 	w.tell(Happening{Kind: ExecutionStarted, Event: []byte(in.Input)})
