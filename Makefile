@@ -17,6 +17,9 @@ build:
 test:
 	go test ./...
 
+# golangci-lint's cache holds absolute paths, so a shared one reports the files of another checkout.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
+
 # go vet is the type check, of the integration and acceptance tests too.
 lint:
 	@unformatted=$$(gofmt -l $$(go list -tags integration,acceptance -f '{{.Dir}}/*.go' ./...)); \
