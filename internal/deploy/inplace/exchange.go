@@ -52,12 +52,20 @@ func BeginBatch(env *step.Env, obs *observe.Observation) step.Progress {
 		return step.Done
 	case !isCurrent(env, whole(env, obs)) || isScalingIn(env, obs):
 		return awaitCurrent(env, obs)
+	case !p.AllAtOnce && mayHaveUnseenBlue(env, obs):
+		return env.Wait(obs, time.Time{}, "waiting for AWS to show the instances that %s is launching", name(env))
 	}
 	env.Stage, p.InBatch = nil, true
 	if batch := tallyOf(env, obs).nextBatch(); !p.AllAtOnce && batch < env.RequiredCapacity {
 		env.Stage = &state.Stage{Least: orchestrator.Amount{N: batch}}
 	}
 	return step.Done
+}
+
+// mayHaveUnseenBlue reports whether the capacity that a read lacks may have been launched before the version changed.
+// A batch that took that capacity for room would exceed the surge.
+func mayHaveUnseenBlue(env *step.Env, obs *observe.Observation) bool {
+	return tallyOf(env, obs).active() < env.Load.Blue && !env.Propagated(env.InPlace.SetAt)
 }
 
 // CanaryFillsSurge reports whether the new instances that have passed leave no room for a batch.
