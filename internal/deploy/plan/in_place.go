@@ -307,10 +307,16 @@ func (p *planner) readOwnersGroup(ctx context.Context) (err error) {
 		return nil
 	}
 	pool, err := p.Cloud.Upkeep.WarmPool(ctx, g.Name)
-	if st.InPlace.Pool = pool; pool != nil && pool.Deleting {
+	switch {
+	case err != nil:
+		return err
+	case pool == nil: // one of the two reads is stale, so planning is retried
+		return fmt.Errorf("AWS does not yet show whether %s has a warm pool", g.Name)
+	case pool.Deleting:
 		return orchestrator.Refuse("the warm pool of %s is being deleted: wait for that to end", g.Name)
 	}
-	return err
+	st.InPlace.Pool = pool
+	return nil
 }
 
 func (p *planner) keepPlacement(ctx context.Context) (err error) {
