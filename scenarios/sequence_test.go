@@ -22,7 +22,9 @@ type sequence struct {
 	random *rand.Rand
 	lines  []string
 
-	balanced, weighted bool
+	// targetGroups is the service's, with commas between them. Workers have none.
+	targetGroups string
+	weighted     bool
 	// inPlace is set while deploys are to be in place, and told once one has said so.
 	inPlace, told bool
 	images        int
@@ -48,8 +50,10 @@ func (q *sequence) add(parts ...string) {
 
 func drawSequence(seed int) string {
 	q := &sequence{random: rand.New(rand.NewPCG(uint64(seed), 0))}
-	q.balanced = q.random.IntN(8) > 0
-	q.weighted = q.balanced && q.random.IntN(2) == 0
+	if balanced := q.random.IntN(8) > 0; balanced {
+		q.targetGroups = []string{"web,grpc", "web", "web"}[seed%3]
+		q.weighted = q.random.IntN(2) == 0
+	}
 	q.inPlace = q.random.IntN(5) < 2
 	q.add(fmt.Sprint("# Sequence ", seed))
 	q.addAccount()
@@ -71,12 +75,16 @@ func (q *sequence) addAccount() {
 		q.add(fmt.Sprint("image ami-", i+1), capacity, q.oneOf("", "", "", "", "--boot 14s", "--broken"))
 	}
 	q.add("template web ami-0")
-	attached := ""
-	if q.balanced {
-		attached = "--target-groups web"
+	if q.targetGroups != "" {
 		q.add("target-group web --rate 4", q.maybe(6, "--slow-start 30s"))
 	}
-	q.add("group web-old --template web:1 --capacity", q.oneOf("1:2:8", "2:2:8", "1:3:8"), attached,
+	switch paired := strings.HasSuffix(q.targetGroups, "grpc"); {
+	case paired && capacity != "":
+		q.add("target-group grpc --grpc --rate 0") // web's requests take all that capacity
+	case paired:
+		q.add("target-group grpc --grpc")
+	}
+	q.add("group web-old --template web:1 --capacity", q.oneOf("1:2:8", "2:2:8", "1:3:8"), q.attached(),
 		q.oneOf("", "", "--termination-hook 30s", "--launch-hook 30s"))
 	q.add("gate errors")
 	if q.inPlace {
@@ -89,14 +97,18 @@ func (q *sequence) addAccount() {
 	)
 }
 
+func (q *sequence) attached() string {
+	if q.targetGroups == "" {
+		return ""
+	}
+	return "--target-groups " + q.targetGroups
+}
+
 func (q *sequence) addDeploy() {
 	q.injectEvents()
 	source := "--from web-old"
 	if q.destroyed && !q.inPlace {
-		source = "--launch-template web --capacity 1:2:8 --subnets subnet-0000000a,subnet-0000000b"
-		if q.balanced {
-			source += " --target-groups web"
-		}
+		source = "--launch-template web --capacity 1:2:8 --subnets subnet-0000000a,subnet-0000000b " + q.attached()
 	}
 	if q.images == 0 || q.random.IntN(4) > 0 {
 		q.images++
