@@ -176,6 +176,6 @@ func (p *Proposal) checkStillTrue(basis map[string]string, plan Plan) error {
 
 func movedOn(service string, facts ...string) error {
 	return Refuse(
-		"%s has moved on since the plan was made. What has changed: %s. Make a new plan with `cutover plan %s`",
-		service, strings.Join(facts, ", "), service)
+		"%s has moved on since the plan was made. What has changed: %s. Repeat the `cutover plan` command that made it",
+		service, strings.Join(facts, ", "))
 }
