@@ -32,6 +32,7 @@ func (p *planner) planTrial(ctx context.Context) error {
 	}
 	trial := &t.State
 	trial.Blue.Part, trial.SourceGroup, trial.Load = nil, p.Blue.Name, new(*st.Load)
+	trial.PastSizes = st.InPlace.EarlierMinimums()
 	trial.BlueHealthy = p.Observed.Healthy(p.Blue, p.Blue.TargetGroups)
 	trial.Stage = &state.Stage{Percent: weights[len(weights)-1], Least: *cmp.Or(p.Spec.Canary, &orchestrator.Amount{})}
 	if size, surge := trial.GreenCapacity(), st.Surge(p.Spec); surge == 0 {

@@ -86,6 +86,14 @@ type ExpectedSizes struct {
 // Latest is the sizes that the group was last given, or was about to be.
 func (h *HeldSizes) Latest() orchestrator.Capacity { return h.Expected[len(h.Expected)-1].Capacity }
 
+// EarlierMinimums is the minimum sizes from before the latest, which a stale read may still show.
+func (h *HeldSizes) EarlierMinimums() (minimums []int) {
+	for _, sizes := range h.Expected[:len(h.Expected)-1] {
+		minimums = append(minimums, sizes.Min)
+	}
+	return minimums
+}
+
 // LatestInDoubt reports whether the sizes before the latest may still be in force.
 func (h *HeldSizes) LatestInDoubt() bool {
 	return len(h.Expected) > 1 && h.Expected[len(h.Expected)-2].Replaced.IsZero()
