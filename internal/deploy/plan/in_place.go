@@ -178,6 +178,7 @@ func (p *planner) startJournal() {
 		own.Expected = slices.Concat(earlier.Expected, own.Expected)
 		own.Settings, own.SetAt = slices.Concat(earlier.Settings, own.Settings), p.Now
 		own.Confirm(p.Now)
+		own.Suspended = sets.Without(earlier.Suspended, g.Suspended) // so these are not the owner's suspensions
 		own.JustParked, own.ParkedAt = earlier.JustParked, earlier.ParkedAt
 		own.BlueVersions = []cloud.TemplateRef{earlier.OldTemplate(), before.GreenTemplate()}
 	}
