@@ -71,12 +71,13 @@ func AwaitNoPool(ctx context.Context, env *step.Env, obs *observe.Observation) (
 		return step.Again, err
 	case pool == nil && unexpected:
 		return step.Done, nil
+	case pool == nil && !env.Propagated(p.PoolSeenAt): // the read may be from before the pool was made
 	case pool == nil:
 		p.PoolGone = true
 		env.ClearDeadline()
 		return step.Done, nil
 	case unexpected: // its owner has made it since, or the plan could not see it yet
-		p.Pool, p.PoolGone = cmp.Or(p.Pool, pool), false
+		p.Pool, p.PoolGone, p.PoolSeenAt = cmp.Or(p.Pool, pool), false, env.Now()
 		env.ClearDeadline()
 		return step.Again, drainPool(ctx, env)
 	case env.Passed(env.Deadline(mostHookTime)):

@@ -316,7 +316,7 @@ func (p *planner) readOwnersGroup(ctx context.Context) (err error) {
 	case pool.Deleting:
 		return orchestrator.Refuse("the warm pool of %s is being deleted: wait for that to end", g.Name)
 	}
-	st.InPlace.Pool = pool
+	st.InPlace.Pool, st.InPlace.PoolSeenAt = pool, p.Now
 	return nil
 }
 

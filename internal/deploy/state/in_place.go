@@ -117,6 +117,8 @@ type SetAside struct {
 	Pool        *cloud.PoolSettings `json:"pool,omitempty"`
 	PoolTouched bool                `json:"pool_touched,omitempty"`
 	PoolGone    bool                `json:"pool_gone,omitempty"`
+	// PoolSeenAt is when the pool was found. A stale read may still show the time before it was made.
+	PoolSeenAt time.Time `json:"pool_seen_at,omitzero"`
 	// Protection is what it has set. Exposed lists the instances whose group's own protection it has cleared.
 	Protection
 	Exposed []string `json:"exposed,omitempty"`
