@@ -77,6 +77,10 @@ func (f *Fleet) prepare(ctx context.Context, request Request) (*runner, error) {
 		run.Ended = f.Clock.Now()
 		return r, nil
 	}
+	replacesEarlier := earlier != nil && run != earlier
+	if replacesEarlier && earlier.Paused() && earlier.NeedsPromote(f.Clock.Now()) {
+		f.emit(earlier.droppedPauseEvent())
+	}
 	if f.Confirm != nil {
 		if err := f.Confirm(ctx, question); err != nil {
 			return nil, orchestrator.Refuse("%w", err)

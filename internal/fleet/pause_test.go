@@ -174,6 +174,23 @@ func TestARepeatedDeployKeepsThePausesOfItsRun(t *testing.T) {
 	}
 }
 
+func TestAnotherDeploySaysThatItDropsAPause(t *testing.T) {
+	a, request := inWaves(t, 2)
+	pause := a.do(returning((*fleet.Fleet).Deploy), request).leftAt("live waiting")
+	warning := "pause " + pause.Pause + " can then no longer be approved"
+	a.do(returning((*fleet.Fleet).Deploy), request).leftAt("live waiting")
+	if a.said("", warning) {
+		t.Error("the same deploy keeps the pause, but said that it drops it")
+	}
+	other := a.request()
+	other.Services[0].Spec.AMI = "ami-old"
+	a.deploy(other).returned(nil)
+	if !a.said("", warning) {
+		t.Error("the pause was dropped without a word")
+	}
+	a.do(promoting(pause), request).returned(orchestrator.ErrRefused)
+}
+
 func TestARunDoesNotGoOnFromAReleaseThatWasTakenBack(t *testing.T) {
 	a, request := inWaves(t, 2)
 	pause := a.do(returning((*fleet.Fleet).Deploy), request).leftAt("live waiting")

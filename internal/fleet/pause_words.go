@@ -91,6 +91,12 @@ func (r *Run) stoppedAtPause() string {
 	return fmt.Sprintf(".\nIt stopped before %s: %s.\n%s", r.Pause.Before, r.Abort, r.Progress())
 }
 
+// droppedPauseEvent warns that a new run is about to take the place of this one.
+func (r *Run) droppedPauseEvent() orchestrator.Event {
+	const format = "this run replaces one that is paused before %s, whose pause %s can then no longer be approved"
+	return orchestrator.Event{Type: orchestrator.EventNotice, Message: fmt.Sprintf(format, r.Pause.Before, r.Pause.ID)}
+}
+
 func (r *Run) approvedEvent() orchestrator.Event {
 	return orchestrator.Event{
 		Type: orchestrator.EventApproved, Pause: r.Pause.ID, Decision: r.Pause.Approval,
