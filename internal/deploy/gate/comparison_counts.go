@@ -95,9 +95,14 @@ func (r *countsRead) countBlue(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	before, err := r.count(ctx, subject, r.Ledger.Earlier())
-	r.Ledger.Before = judge.Sum(before.All)
-	return err
+	for _, span := range r.Ledger.Earlier(r.env.Run.Release.Started) {
+		before, err := r.count(ctx, subject, span)
+		r.Ledger.Before = judge.Sum(before.All)
+		if err != nil || r.Ledger.Before.Requests >= judge.LeastRequests {
+			return err
+		}
+	}
+	return nil
 }
 
 // earlierBlue has the instances that no longer serve too. Those that have ended have an ID, but no address.

@@ -59,9 +59,17 @@ func (l *Ledger) NextRead(read metric.Span, now time.Time, interval time.Duratio
 	}
 }
 
-// Earlier is the span of blue's that stands in for it.
-func (l *Ledger) Earlier() metric.Span {
-	return metric.Span{Start: l.From.Add(-Baseline), End: l.From, Window: l.Window}
+// Earlier is the spans of blue's that may stand in for it, the latest first.
+// A bake that was put off may begin long after blue's last request.
+func (l *Ledger) Earlier(releaseBegan time.Time) []metric.Span {
+	before := func(end time.Time) metric.Span {
+		return metric.Span{Start: end.Add(-Baseline), End: end, Window: l.Window}
+	}
+	spans := []metric.Span{before(l.From)}
+	if releaseBegan.Before(spans[0].Start) {
+		spans = append(spans, before(releaseBegan.Truncate(l.Window)))
+	}
+	return spans
 }
 
 // Read is the answers for a Span.
